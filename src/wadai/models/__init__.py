@@ -1,0 +1,1 @@
+"""Estimators over count matrices, each beside its kernels."""

@@ -1,0 +1,136 @@
+"""What every topic model shares: its input, its tables and its storage."""
+
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+
+from wadai.arrays import Floats, Ints, Sparse
+from wadai.errors import WadaiError
+from wadai.models.counts import as_token_lists, canonical, count_tokens, extend_vocabulary
+from wadai.models.metrics import npmi_coherence
+from wadai.models.storage import read_model, write_model
+
+
+class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn estimator over documents × words counts, or over lists of tokens.
+
+    A subclass fits `components_` (topics × words) and `topic_weights_`. All its attributes are
+    saved, so they must be arrays, CSR matrices or JSON values.
+    """
+
+    n_topics: int
+    random_state: Any
+    components_: Any
+    topic_weights_: Floats
+    vocabulary_: list[str] | None  # None when fitted on a matrix
+    n_features_in_: int
+
+    def top_words(self, n: int = 10, vocabulary: Any = None) -> pl.DataFrame:
+        """Return a table of `topic`, `weight`, its `n` likeliest `words` and their `probabilities`.
+
+        A model fitted on a matrix gives column numbers, unless `vocabulary` names the columns.
+        """
+        check_is_fitted(self)
+        ids, probabilities = self._top_word_ids(min(n, self.n_features_in_))
+        names = self.vocabulary_ if vocabulary is None else vocabulary
+        words = ids if names is None else np.array(list(names), dtype=object)[ids]
+        return pl.DataFrame(
+            {
+                "topic": np.arange(len(ids)),
+                "weight": self.topic_weights_,
+                "words": words.tolist(),
+                "probabilities": probabilities.tolist(),
+            }
+        )
+
+    def coherence(self, X: Any, n: int = 10) -> Floats:
+        """Return each topic's NPMI coherence, from −1 to 1, of its top `n` words in `X`."""
+        counts = self._counts(X, "keep")
+        return npmi_coherence(self._top_word_ids(min(n, self.n_features_in_))[0], counts)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the mean log-likelihood of a word of `X`. Higher is better."""
+        raise NotImplementedError
+
+    def perplexity(self, X: Any) -> float:
+        """Return the perplexity of a word of `X`. Lower is better."""
+        return float(np.exp(-self.score(X)))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        check_is_fitted(self)
+        write_model(Path(path), type(self).__name__, vars(self))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        model = cls()
+        vars(model).update(read_model(Path(path), cls.__name__))
+        return model
+
+    def _top_word_ids(self, n: int) -> tuple[Ints, Floats]:
+        """Return the ids and probabilities (topics × n) of the likeliest words, best first."""
+        topic_words = self.components_
+        ids = np.sort(np.argpartition(-topic_words, n - 1, axis=1)[:, :n], axis=1)
+        order = np.argsort(-np.take_along_axis(topic_words, ids, 1), axis=1, kind="stable")
+        ids = np.take_along_axis(ids, order, 1)
+        return ids, np.take_along_axis(topic_words, ids, 1)
+
+    def _counts(self, X: Any, words: Literal["learn", "extend", "keep"]) -> Sparse:
+        """Return `X` as a canonical matrix, and learn, extend or keep the model's words."""
+        if words == "learn":
+            self.vocabulary_ = None
+        else:
+            check_is_fitted(self)
+        token_lists = as_token_lists(X)
+        if token_lists is not None:
+            if words != "keep" and (words == "learn" or self.vocabulary_ is not None):
+                self.vocabulary_ = extend_vocabulary(self.vocabulary_ or [], token_lists)
+                self.n_features_in_ = len(self.vocabulary_)
+            if self.vocabulary_ is None:
+                raise WadaiError("This model was fitted on a count matrix; pass a matrix here too.")
+            if not self.vocabulary_:
+                raise WadaiError("The documents hold no words; pass at least one that does.")
+            return count_tokens(token_lists, self.vocabulary_)
+        if words == "extend" and self.vocabulary_ is None:
+            width = check_array(X, accept_sparse="csr", estimator=self).shape[1]
+            self.n_features_in_ = max(self.n_features_in_, width)
+        matrix = validate_data(self, X, accept_sparse="csr", reset=words == "learn")
+        check_non_negative(matrix, type(self).__name__)
+        return canonical(matrix)
+
+    def _new_seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _check_whole(self, *names: str) -> None:
+        """Check that these settings are None or whole numbers from 1."""
+        for name in names:
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Integral) and int(value) >= 1):
+                raise WadaiError(f"{name} must be a whole number from 1, not {value!r}.")
+
+    def _check_positive(self, *names: str) -> None:
+        """Check that these settings are None or numbers above 0."""
+        for name in names:
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Real) and 0 < float(value) < np.inf):
+                raise WadaiError(f"{name} must be a number above 0, not {value!r}.")
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.topic_weights_)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "topic_weights_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags

@@ -1,0 +1,1 @@
+"""From posts to a corpus: cleaning, words and the vocabulary."""

@@ -1,0 +1,1 @@
+"""From topics to time: bins, volumes, event topics and bursts."""
