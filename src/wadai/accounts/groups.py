@@ -1,0 +1,206 @@
+"""Who was talking: each burst's split by group, against the group's usual share."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from wadai.arrays import Ints
+
+SMALLEST_INFERRED = 10  # accounts on each side of an inferred split
+BASELINE_POSTS = 1000  # a usual share rests on at least this many posts, where there are that many
+MISSED_SHARE = 0.05  # a group with this usual share gets a row even if it said nothing
+MOST_GROUPS = 1000
+MOST_NUMBERED_GROUPS = 20  # more different numbers than this are a measure, such as followers
+CHANCE = 0.05
+
+
+def burst_groups(
+    *,
+    burst: Ints,
+    account: Ints,
+    bins: Ints,
+    time: Ints,
+    accounts: pl.Series,
+    users: pl.DataFrame | None = None,
+    members: pl.DataFrame | None = None,
+    tz: str = "UTC",
+) -> pl.DataFrame:
+    """Return one row for each burst, column and group.
+
+    The arrays have one item a post: its burst's rank (0 for none), its place in `accounts` (-1 if
+    unknown), its bin (-1 to ignore the post) and its time in microseconds. `users` has a `user`
+    column and any others; `members` has `user` and `keyword`, for inferred attributes.
+    """
+    schema = pl.Schema(
+        {"rank": pl.Int32, "column": pl.String, "group": pl.String, "inferred": pl.Boolean}
+        | {"accounts": pl.Int64, "posts": pl.Int64}
+        | dict.fromkeys(("share", "usual_share", "ratio"), pl.Float64)
+        | {"led": pl.Boolean, "first_post": pl.Datetime("us", tz), "was_first": pl.Boolean}
+    )
+    tables = [pl.DataFrame(schema=schema)]
+    if users is None and members is None:
+        return tables[0]
+
+    posts = pl.LazyFrame({"rank": burst, "account": account, "bin": bins, "time": time})
+    posts = posts.filter(pl.col("account") >= 0, pl.col("bin") >= 0)
+    voices = (
+        posts.filter(pl.col("rank") > 0)
+        .group_by("rank", "account")
+        .agg(posts=pl.len(), first_post=pl.min("time"), low=pl.min("bin"), high=pl.max("bin"))
+        .with_columns(pl.col("posts", "low", "high").cast(pl.Int64))
+        .collect(engine="streaming")
+    )
+    names = _plain(accounts)
+    for column, values in _columns(names, users):
+        split = _split(posts, voices, values).with_columns(column=pl.lit(column), inferred=False)
+        tables.append(_compare(split, "posts"))
+    if members is not None:
+        for (keyword,), rows in members.group_by("keyword", maintain_order=True):
+            belongs = names.is_in(_plain(rows["user"]).implode())
+            tables.append(_inferred(_split(posts, voices, belongs), keyword))
+
+    first_post = pl.col("first_post").cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(tz)
+    tables[1:] = [
+        table.with_columns(first_post).select(schema.names()).cast(schema) for table in tables[1:]
+    ]
+    return pl.concat(tables).sort("rank", maintain_order=True)
+
+
+def _plain(names: pl.Series) -> pl.Series:
+    return names.cast(pl.String).str.strip_chars().str.strip_prefix("@").str.to_lowercase()
+
+
+def _columns(names: pl.Series, users: pl.DataFrame | None) -> Iterator[tuple[str, pl.Series]]:
+    """Yield each column that can group accounts, with its value for every one of `names`."""
+    if users is None:
+        return
+    users = users.with_columns(_plain(users["user"])).unique("user", keep="first")
+    known = names.to_frame("user").join(users, on="user", how="left", maintain_order="left")
+    for column in known.drop("user", "bio", strict=False):
+        if column.dtype.is_nested() or column.dtype == pl.Binary:
+            continue
+        values = column.cast(pl.String).str.strip_chars().replace("", None)
+        given = values.drop_nulls()
+        numbers = given.cast(pl.Float64, strict=False).null_count() == 0
+        most = MOST_NUMBERED_GROUPS if numbers else MOST_GROUPS
+        if 2 <= given.n_unique() <= most and 2 * given.is_duplicated().sum() >= len(given):
+            yield column.name, values
+
+
+def _split(posts: pl.LazyFrame, voices: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
+    """Count each burst's posts and accounts by group, and find the group's usual share.
+
+    `values` holds every account's group. Accounts without one are left out of both shares.
+    """
+    groups = values.drop_nulls().unique().sort()
+    codes = values.rank("dense").cast(pl.Int64) - 1
+    code = pl.lit(codes).gather(pl.col("account")).alias("code")
+    voices = voices.with_columns(code).drop_nulls("code")
+    activity = posts.select(code, "bin").drop_nulls().group_by("code", "bin").len().collect()
+    n_bins = int(activity["bin"].to_numpy().max(initial=0)) + 1
+
+    # Running sums over (group, bin) give a group's posts in any span by two searches.
+    activity = activity.select("code", "len", "bin", key=pl.col("code") * n_bins + pl.col("bin"))
+    activity = activity.cast({"len": pl.Int64}).sort("key")
+    running = np.append(0, activity["len"].to_numpy().cumsum())
+    by_bin = np.bincount(activity["bin"].to_numpy(), activity["len"].to_numpy(), n_bins)
+
+    bursts = voices.group_by("rank").agg(
+        pl.min("low"),
+        pl.max("high"),
+        all_posts=pl.sum("posts"),
+        all_accounts=pl.len().cast(pl.Int64),
+        # Kish's effective sample size: one loud account is little evidence.
+        evidence=pl.sum("posts") ** 2 / (pl.col("posts") ** 2).sum(),
+    )
+    bursts = _with_window(bursts, by_bin.astype(np.int64))
+
+    sizes = activity.group_by("code").agg(pl.sum("len"))
+    large = sizes.filter(pl.col("len") >= pl.sum("len") * MISSED_SHARE / 5).select("code")
+    table = (
+        voices.group_by("rank", "code")
+        .agg(pl.sum("posts"), pl.min("first_post"), accounts=pl.len().cast(pl.Int64))
+        .join(
+            bursts.select("rank").join(large, how="cross"),
+            on=["rank", "code"],
+            how="full",
+            coalesce=True,
+        )
+        .with_columns(pl.col("posts", "accounts").fill_null(0))
+        .join(bursts, on="rank")
+    )
+    keys, base = activity["key"].to_numpy(), table["code"].to_numpy() * n_bins
+    before = running[np.searchsorted(keys, base + table["low"].to_numpy())]
+    through = running[np.searchsorted(keys, base + table["high"].to_numpy(), side="right")]
+    return table.with_columns(
+        group=groups.gather(table["code"]),
+        usual_share=((pl.Series(through - before) - table["posts"]) / table["others"]).fill_nan(
+            None
+        ),
+    ).filter((pl.col("posts") > 0) | (pl.col("usual_share") >= MISSED_SHARE))
+
+
+def _with_window(bursts: pl.DataFrame, by_bin: Ints) -> pl.DataFrame:
+    """Widen each burst's bins until they hold enough other posts to say what is usual.
+
+    Comparing with posts of the same time is fair to a collection whose make-up changes.
+    """
+    running = np.append(0, by_bin.cumsum())
+    low, high, own = (bursts[name].to_numpy() for name in ("low", "high", "all_posts"))
+    wanted = np.minimum(np.maximum(own, BASELINE_POSTS), running[-1] - own)
+    step = 1.0
+    while (short := (others := running[high + 1] - running[low] - own) < wanted).any():
+        low = np.maximum(low - short * int(step), 0)
+        high = np.minimum(high + short * int(step), len(by_bin) - 1)
+        step *= 1.25
+    return bursts.with_columns(low=low, high=high, others=others)
+
+
+def _compare(table: pl.DataFrame, unit: str) -> pl.DataFrame:
+    """Add each group's share of the burst's `unit`, and say which group led and which was first.
+
+    A group led if its excess is the least likely by chance, and unlikely enough: the Chernoff
+    bound on a binomial tail, exp(-n KL), is below CHANCE shared between the groups.
+    """
+    share, usual = pl.col("share"), pl.col("usual_share")
+    floor = 0.5 / pl.col("others")
+    chance = usual.clip(floor, 1 - floor)
+    divergence = share * (share / chance).log() + (
+        (1 - share) * ((1 - share) / (1 - chance)).log()
+    ).fill_nan(0)
+    surprise = pl.col("surprise")
+    unlikely = surprise > np.log(max(table["code"].n_unique(), 1) / CHANCE)
+    return (
+        table.with_columns(share=pl.col(unit) / pl.col(f"all_{unit}"))
+        .with_columns(
+            ratio=pl.when(usual > 0).then(share / usual),
+            surprise=pl.when(share > usual, pl.col("accounts") > 1).then(
+                divergence * pl.col("evidence")
+            ),
+        )
+        .with_columns(
+            led=(unlikely & (surprise == surprise.max().over("rank"))).fill_null(False),
+            was_first=pl.col("first_post").eq_missing(pl.min("first_post").over("rank")),
+        )
+        .sort("share", "group", descending=[True, False])
+    )
+
+
+def _inferred(split: pl.DataFrame, keyword: str) -> pl.DataFrame:
+    """Keep the members' rows, with nothing that could be traced to one account.
+
+    Post counts and times stay out: set beside a burst's first post or its most active accounts,
+    they would show on which side those accounts fall.
+    """
+    inside = pl.col("accounts")
+    hidden_in_a_crowd = pl.min_horizontal(inside, pl.col("all_accounts") - inside)
+    rows = split.filter("group", hidden_in_a_crowd >= SMALLEST_INFERRED)
+    return _compare(rows.with_columns(evidence="all_accounts"), "accounts").with_columns(
+        column=pl.lit("keyword"),
+        group=pl.lit(keyword),
+        inferred=True,
+        posts=None,
+        first_post=pl.lit(None, pl.Int64),
+        was_first=None,
+    )

@@ -1,0 +1,129 @@
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import polars as pl
+import pytest
+
+from wadai.accounts.groups import burst_groups
+
+HOUR = 3_600_000_000
+NAMES = pl.Series([f"User{n}" for n in range(200)])
+USERS = pl.DataFrame(
+    {"user": NAMES.str.to_lowercase(), "bio": "hello", "party": ["red"] * 100 + ["blue"] * 100}
+)
+
+
+def split(rows, **tables):
+    """`rows` holds (rank, bin, accounts): one post for each of those accounts, in that order."""
+    posts = [(rank, who, when) for rank, when, accounts in rows for who in accounts]
+    burst, account, bins = np.array(posts, np.int32).T
+    time = bins.astype(np.int64) * HOUR + np.arange(len(bins))
+    return burst_groups(burst=burst, account=account, bins=bins, time=time, accounts=NAMES, **tables)
+
+
+def everyday(bins, accounts=range(200), times=5):
+    return [(0, when, [*accounts] * times) for when in bins]
+
+
+def row(table, group):
+    return table.row(by_predicate=pl.col("group") == group, named=True)
+
+
+def test_a_planted_split_is_found():
+    rows = [*everyday(range(5)), (1, 2, [150, *range(45), *range(151, 155)])]
+    table = split(rows, users=USERS, tz="Asia/Tokyo")
+    red, blue = row(table, "red"), row(table, "blue")
+    assert table["group"].to_list() == ["red", "blue"]
+    assert (red["posts"], red["accounts"], red["share"], red["usual_share"]) == (45, 45, 0.9, 0.5)
+    assert (red["ratio"], red["led"], red["was_first"]) == (1.8, True, False)
+    assert (blue["led"], blue["was_first"]) == (False, True)
+    assert blue["first_post"] == datetime(1970, 1, 1, 11, 0, 0, 5000, ZoneInfo("Asia/Tokyo"))
+
+
+def test_counts_match_the_obvious_version():
+    random = np.random.default_rng(0)
+    rows = [(random.integers(4), random.integers(3), [random.integers(200)]) for _ in range(900)]
+    for found in split(rows, users=USERS).iter_rows(named=True):
+        inside = [who for rank, _, (who,) in rows if rank == found["rank"]]
+        outside = [who for rank, _, (who,) in rows if rank != found["rank"]]
+        belongs = range(100) if found["group"] == "red" else range(100, 200)
+        mine = [who for who in inside if who in belongs]
+        assert (found["posts"], found["accounts"]) == (len(mine), len(set(mine)))
+        assert found["share"] == pytest.approx(len(mine) / len(inside))
+        assert found["usual_share"] == pytest.approx(np.mean([who in belongs for who in outside]))
+        assert not found["led"]
+
+
+def test_the_usual_share_follows_the_make_up_of_the_time():
+    rows = [*everyday(range(20), range(100, 200), 10), *everyday(range(20, 25))]
+    red = row(split([*rows, (1, 22, range(50, 150))], users=USERS), "red")
+    assert (red["ratio"], red["led"]) == (1, False)
+
+
+def test_a_burst_that_is_the_whole_stream_is_set_against_the_bins_around_it():
+    rows = [*everyday([0, 4]), (1, 2, range(100))]
+    table = split(rows, users=USERS)
+    assert row(table, "red")["ratio"] == 2
+    assert [row(table, "blue")[key] for key in ("posts", "share", "was_first")] == [0, 0, False]
+
+
+def test_a_burst_with_nothing_to_compare_has_no_ratio():
+    table = split([(1, 0, range(150))], users=USERS)
+    assert table["usual_share"].null_count() == table["ratio"].null_count() == 2
+    assert not table["led"].any()
+
+
+def test_one_loud_account_does_not_make_its_group_lead():
+    rows = [*everyday([0]), (1, 0, [0] * 300 + [*range(90, 110)])]
+    assert not split(rows, users=USERS)["led"].any()
+
+
+def test_unknown_accounts_and_ignored_posts_count_nowhere():
+    rows = [*everyday([0]), (1, 0, [0, 1, 199, -1]), (1, -1, [2, 3])]
+    table = split(rows, users=USERS.head(199))
+    assert row(table, "red")["posts"] == 2
+    assert row(table, "red")["share"] == 1
+
+
+def test_only_columns_that_can_group_are_used():
+    users = USERS.with_columns(
+        user="@" + pl.col("user").str.to_uppercase(),
+        name=pl.col("user"),
+        country=pl.lit("JP"),
+        followers=pl.int_range(200) // 2,
+        verified=pl.int_range(200) % 2 == 0,
+        blank=pl.lit(" "),
+        tags=pl.lit(["a"]),
+    )
+    table = split([*everyday([0]), (1, 0, range(200))], users=users)
+    assert set(table["column"]) == {"party", "verified"}
+
+
+@pytest.mark.parametrize(("inside", "outside", "given"), [(10, 10, 1), (9, 50, 0), (50, 9, 0)])
+def test_an_inferred_split_needs_ten_accounts_on_each_side(inside, outside, given):
+    members = pl.DataFrame({"user": NAMES[:100], "keyword": "student"})
+    rows = [*everyday([0]), (1, 0, [*range(100 - inside, 100 + outside)] * 3)]
+    assert len(split(rows, members=members)) == given
+
+
+def test_an_inferred_split_is_the_same_whichever_side_the_loudest_and_first_account_is_on():
+    rows = [*everyday([0]), (1, 0, [0] * 99 + [*range(1, 60)])]
+    tables = [
+        split(rows, members=pl.DataFrame({"user": NAMES[first : first + 40], "keyword": "student"}))
+        for first in (0, 1)
+    ]
+    assert tables[0].equals(tables[1])
+    assert row(tables[0], "student")["share"] == pytest.approx(40 / 60)
+    assert row(tables[0], "student")["led"]
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [{}, {"users": USERS}, {"members": pl.DataFrame({"user": ["User1"], "keyword": "student"})}],
+)
+@pytest.mark.parametrize("rows", [everyday([0]), [(1, 0, [-1])]])
+def test_nothing_to_split_gives_an_empty_table(rows, tables):
+    table = split(rows, **tables)
+    assert table.is_empty()
+    assert table.schema == split([(1, 0, range(200))], users=USERS).schema
