@@ -1,0 +1,41 @@
+"""Text as it was posted, to text in one spelling."""
+
+import html
+from collections.abc import Callable
+
+import polars as pl
+
+from wadai.read.entities import MENTION, REPOST_PREFIX, URL
+
+
+def content(texts: pl.Series) -> pl.Series:
+    """Remove the repost marker, URLs and mentions: what is left is the same in every copy."""
+    texts = texts.fill_null("").str.replace(REPOST_PREFIX, "")
+    texts = texts.str.replace_all(f"{URL}|{MENTION}", " ")
+    return texts.str.replace_all("  +", " ").str.strip_chars()
+
+
+def change_where(
+    strings: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    """Apply a costly change to just the strings that contain `pattern`."""
+    places = strings.str.contains(pattern).arg_true()
+    return strings.clone().scatter(places, change(strings[places])) if len(places) else strings
+
+
+def unescape(strings: pl.Series) -> pl.Series:
+    """Decode HTML entities, also where an export has escaped them twice."""
+
+    def decode(escaped: pl.Series) -> pl.Series:
+        escaped = escaped.str.replace_all("&(?:amp;)+", "&")
+        return pl.Series([html.unescape(string) for string in escaped], dtype=pl.String)
+
+    return change_where(strings, r"&#?[0-9A-Za-z]+;", decode)
+
+
+def normalise(strings: pl.Series) -> pl.Series:
+    """Return the NFKC, lower-case spelling, with spaces for emoji, controls and line breaks."""
+    # Emoji go first, as NFKC would turn ™ and 🈵 into letters.
+    strings = strings.str.replace_all(r"[\p{Extended_Pictographic}\p{Cc}\s\u200b--[ ]]", " ")
+    strings = strings.str.replace_all("[’‘ʼ`´]", "'").str.normalize("NFKC").str.to_lowercase()
+    return strings.str.replace_all(r"[\p{Inherited}\p{Cf}]", "")  # leftover accents; invisibles

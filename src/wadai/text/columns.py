@@ -1,0 +1,85 @@
+"""Columns that grow a chunk at a time."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.lib import format as npy
+
+from wadai.arrays import Array, Ints
+from wadai.workers import Workers
+
+_BLOCK = 1 << 20  # items
+
+
+class ArrayWriter:
+    """Writes a one-dimensional .npy file whose length is known only at the end."""
+
+    def __init__(self, path: Path, dtype: Any) -> None:
+        self.length = 0
+        self._dtype = np.dtype(dtype)
+        self._file = path.open("wb")
+        self._write_header()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self._file:
+            self._file.seek(0)
+            self._write_header()  # NumPy pads a header so that the length can grow in place
+
+    def add(self, values: Array) -> None:
+        self._file.write(np.ascontiguousarray(values, self._dtype).data)
+        self.length += len(values)
+
+    def copy(self, path: Path) -> None:
+        """Add the items of another such file."""
+        with path.open("rb") as source:
+            npy.read_magic(source)
+            npy.read_array_header_1_0(source)
+            while block := source.read(_BLOCK * self._dtype.itemsize):
+                self.add(np.frombuffer(block, self._dtype))
+
+    def _write_header(self) -> None:
+        header = {"descr": self._dtype.str, "fortran_order": False, "shape": (self.length,)}
+        npy.write_array_header_1_0(self._file, header)
+
+
+class Numbering:
+    """Gives names ids in order of first appearance."""
+
+    def __init__(self, names: pl.Series | None) -> None:
+        self.names = pl.Series(dtype=pl.String) if names is None else names
+
+    def number(self, distinct: pl.Series) -> Ints:
+        """Return the ids of some distinct names, and remember those that are new."""
+        known = self.names.to_frame("name").with_row_index("id")
+        found = distinct.to_frame("name").with_row_index("place").join(known, on="name")
+        ids = np.full(len(distinct), -1, np.int32)
+        ids[found["place"].to_numpy()] = found["id"].to_numpy()
+        is_new = ids < 0
+        ids[is_new] = len(known) + np.arange(is_new.sum())
+        # Through a list, or each name would keep alive the buffer of the chunk that it came from.
+        new = pl.Series(distinct.filter(is_new).to_list(), dtype=pl.String)
+        self.names = pl.concat([self.names, new], rechunk=True)
+        return ids
+
+
+def first_occurrences(hashes: Ints, workers: Workers) -> Ints:
+    """Return, for each hash, the place where it first occurs."""
+    first = np.empty(len(hashes), np.int32)
+    n_buckets = min(len(hashes) // _BLOCK + 1, 256)  # sorting them all at once takes 40 bytes each
+    buckets = hashes.astype(np.uint8) % np.uint16(n_buckets)
+
+    def fill(bucket: int) -> None:
+        places = np.flatnonzero(buckets == bucket)
+        places = places[np.argsort(hashes[places])]
+        ordered = hashes[places]
+        starts = np.flatnonzero(np.append(len(places) > 0, ordered[1:] != ordered[:-1]))
+        sizes = np.diff(starts, append=len(places))
+        first[places] = np.repeat(np.minimum.reduceat(places, starts), sizes)
+
+    workers.run(fill, range(n_buckets))
+    return first

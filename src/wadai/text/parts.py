@@ -1,0 +1,74 @@
+"""The two tasks that read a Parquet part. They change nothing, so a cluster may repeat them."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from wadai.arrays import Bools, Ints
+from wadai.text.cleaning import content
+from wadai.text.tokenizer import JAPANESE_LETTER, Tokenizer
+from wadai.text.tokens import Tokens
+
+
+class Scan(NamedTuple):
+    fingerprints: Ints  # the same for posts that are copies of each other
+    time: Ints
+    is_repost: Bools
+    users: pl.Series  # distinct names, by first appearance
+    user: Ints  # each post's place in `users`, or −1
+    japanese_share: float
+
+
+class Slice(NamedTuple):
+    part: Path
+    rows: Ints  # ascending
+
+
+def scan_part(part: Path) -> Scan:
+    """Return all that the corpus needs of a part's posts, but for their words."""
+    posts = _read(part, "time", "user", "is_repost").collect()
+    users = posts["user"].drop_nulls().unique(maintain_order=True)
+    own = posts["tokens"].list.join("\x1f")
+    tags = posts["hashtags"].list.sort().list.join(" ")
+    keys = pl.DataFrame([content(posts["text"]), tags, own])
+    sample = posts["text"].gather_every(50).str.contains(JAPANESE_LETTER)
+    return Scan(
+        fingerprints=keys.hash_rows(seed=0).to_numpy(),
+        time=posts["time"].dt.epoch("us").to_numpy(),
+        is_repost=posts["is_repost"].fill_null(False).to_numpy(),
+        users=users,
+        user=posts["user"]
+        .cast(pl.Enum(users))
+        .to_physical()
+        .cast(pl.Int32)
+        .fill_null(-1)
+        .to_numpy(),
+        japanese_share=sample.sum() / max(len(sample), 1),
+    )
+
+
+def split_slice(tokenizer: Tokenizer, task: Slice) -> Tokens:
+    """Return some posts' words, or their own tokens, and then their hashtags once each."""
+    first, last = int(task.rows[0]), int(task.rows[-1])
+    posts = _read(task.part).slice(first, last - first + 1).collect()[task.rows - first]
+    texts = posts["text"].set(posts["tokens"].is_not_null(), "")
+    words = tokenizer.split(content(texts))
+    words = words.without(words.matches("^#"))  # the column decides, as it may know of more
+
+    given = Tokens.of(posts["tokens"].fill_null([]).list.drop_nulls())
+    tags = Tokens.of(posts["hashtags"].list.drop_nulls())
+    given = given.append(tags.respell("#" + tags.distinct))
+    given = given.respell(given.distinct.str.strip_chars().str.replace_all(r"\s+", "_"))
+    given = tokenizer.drop_stop_words(given.without(given.matches("^#?$")))
+    pairs = given.rows().astype(np.int64) * len(given.distinct) + given.ids
+    repeated = given.matches("^#")[given.ids] & ~pl.Series(pairs).is_first_distinct().to_numpy()
+    return words.append(given.keep(~repeated)).compact()
+
+
+def _read(part: Path, *columns: str) -> pl.LazyFrame:
+    posts = pl.scan_parquet(part, glob=False, hive_partitioning=False)
+    if "tokens" not in posts.collect_schema():
+        posts = posts.with_columns(tokens=pl.lit(None, pl.List(pl.String)))
+    return posts.select("text", pl.col("hashtags").fill_null([]), "tokens", *columns)
