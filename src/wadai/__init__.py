@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wadai.errors import WadaiError as WadaiError
+    from wadai.models.btm import BTM as BTM
 
 __version__ = "0.1.0"
 
 # Names load on first use, which keeps Numba and Polars out of `wadai --help`.
 _HOMES = {
+    "BTM": "models.btm",
     "WadaiError": "errors",
 }
 __all__ = list(_HOMES)

@@ -1,11 +1,18 @@
 """The step sizes of stochastic inference."""
 
+from typing import TypeVar
+
+import numpy as np
+
+from wadai.arrays import Array
 from wadai.errors import WadaiError
 
+Steps = TypeVar("Steps", float, Array)
 
-def step_size(step: int, offset: float, decay: float) -> float:
+
+def step_size(step: Steps, offset: float, decay: float) -> Steps:
     """Return ν = (τ + step)^−κ, at most 1. Steps count from 0; `offset` is τ and `decay` κ."""
-    return min(1.0, float((offset + step) ** -decay))
+    return np.minimum(1.0, (offset + step) ** -float(decay))  # type: ignore[no-any-return]
 
 
 def check_schedule(offset: float, decay: float) -> None:
