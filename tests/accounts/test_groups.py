@@ -19,7 +19,9 @@ def split(rows, **tables):
     posts = [(rank, who, when) for rank, when, accounts in rows for who in accounts]
     burst, account, bins = np.array(posts, np.int32).T
     time = bins.astype(np.int64) * HOUR + np.arange(len(bins))
-    return burst_groups(burst=burst, account=account, bins=bins, time=time, accounts=NAMES, **tables)
+    return burst_groups(
+        burst=burst, account=account, bins=bins, time=time, accounts=NAMES, **tables
+    )
 
 
 def everyday(bins, accounts=range(200), times=5):

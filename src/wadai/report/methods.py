@@ -1,0 +1,5 @@
+from wadai.report.view import View
+
+
+def methods(view: View) -> str:
+    return "To be written."
