@@ -1,0 +1,73 @@
+"""What a reader makes of one piece of an input."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import polars as pl
+
+from wadai.read.log import DAMAGED
+
+# Posts as a format gives them. `escaped` text holds &amp;. Null hashtags are taken from the
+# text, and a null `is_repost` from its RT prefix.
+RAW_SCHEMA = pl.Schema(
+    {
+        "id": pl.String,
+        "time": pl.String,
+        "user": pl.String,
+        "text": pl.String,
+        "hashtags": pl.List(pl.String),
+        "is_repost": pl.Boolean,
+        "bio": pl.String,
+        "lang": pl.String,
+        "url": pl.String,
+        "escaped": pl.Boolean,
+        "replaces": pl.Boolean,
+        "line": pl.Int64,
+    }
+)
+SHOWN_DAMAGE = 5
+
+
+@dataclass
+class Batch:
+    """Everything in a piece that is not a post: counts, damage, and news of other posts."""
+
+    skipped: Counter[str] = field(default_factory=Counter)
+    damage: list[tuple[int, str]] = field(default_factory=list)  # the first lines, and why
+    remarks: Counter[str] = field(default_factory=Counter)  # a sentence with {} for its count
+    withdrawn: dict[str, list[str]] = field(default_factory=dict)  # ids, by reason
+    closed_accounts: list[str] = field(default_factory=list)
+    bios: dict[str, str] = field(default_factory=dict)
+    undelivered: list[int] = field(default_factory=list)  # a stream's running totals
+
+    def damaged(self, line: int, why: str, count: int = 1) -> None:
+        self.skipped[DAMAGED] += count
+        self.damage = sorted([*self.damage, (int(line), why)])[:SHOWN_DAMAGE]
+
+    def withdraw(self, post_id: object, reason: str) -> None:
+        self.withdrawn.setdefault(reason, []).append(str(post_id))
+
+    def keep(self, rows: pl.DataFrame, wanted: pl.Expr | pl.Series, reason: str) -> pl.DataFrame:
+        """Filter rows, and count those left out."""
+        kept = rows.filter(wanted)
+        self.skipped[reason] += rows.height - kept.height
+        return kept
+
+
+class Reader(Protocol):
+    """One input whose format is known. Readers and their pieces can be pickled."""
+
+    name: str
+    format: str
+    columns: dict[str, str]  # for tables: what each role was read from
+    zone: str
+    date_order: str | None
+    json_bytes: int  # about how much JSON there is to parse, which holds the GIL
+    local: bool  # held in this process's memory
+
+    def pieces(self) -> Iterator[Any]: ...
+
+    def read(self, piece: Any, batch: Batch) -> pl.DataFrame:
+        """Return a piece's posts with the columns of RAW_SCHEMA; `time` may be of any type."""

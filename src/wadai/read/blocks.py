@@ -1,0 +1,118 @@
+"""A text file as blocks of UTF-8 that end where a record ends."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from wadai.errors import WadaiError
+from wadai.read import limits
+from wadai.read.sources import Input
+
+NOT_TEXT = "bytes that are not text in the file's encoding (see --encoding)"
+
+
+@dataclass
+class Block:
+    data: bytes
+    line: int  # of the first byte
+    place: tuple[Path, int, int] | None = None  # file, offset and size, if the bytes lie on disk
+    cut_short: bool = False
+
+    def light(self) -> "Block":
+        """Return a block that is cheap to send to a worker."""
+        return replace(self, data=b"") if self.place else self
+
+    def load(self) -> bytes:
+        if self.data or not self.place:
+            return self.data
+        path, offset, size = self.place
+        with path.open("rb") as file:
+            file.seek(offset)
+            return file.read(size)
+
+
+class TextFile:
+    """An input with its encoding settled."""
+
+    def __init__(self, file: Input, encoding: str | None) -> None:
+        self.file, self.name = file, file.name
+        sample = file.start(4 * limits.HEAD_BYTES)
+        self.encoding = codecs.lookup(encoding or _encoding(file.name, sample)).name
+        if self.encoding in ("shift_jis", "utf-8-sig"):  # as people mean them
+            self.encoding = {"shift_jis": "cp932", "utf-8-sig": "utf-8"}[self.encoding]
+        self._returns_end_lines = False
+        start = self.start()
+        self._returns_end_lines = bool(re.match(rb"[^\r\n]*\r+[^\r\n]", start))  # as old Macs did
+
+    def start(self) -> bytes:
+        """Return the first bytes, which may end within a record."""
+        return self.head(len).data
+
+    def head(self, cut: Callable[[bytes], int]) -> Block:
+        return next(self.blocks(cut, limits.HEAD_BYTES))
+
+    def blocks(self, cut: Callable[[bytes], int], size: int | None = None) -> Iterator[Block]:
+        """Yield at least one block; `cut` says how many of some bytes are whole records."""
+        size = size or limits.BLOCK_BYTES
+        decoder = codecs.getincrementaldecoder(self.encoding)("replace")
+        with self.file.open() as stream:
+            on_disk = stream.plain and self.encoding == "utf-8" and not self._returns_end_lines
+            rest, line, last = b"", 1, False
+            while not last:
+                wanted, first = max(size, len(rest) // 2), stream.position == 0
+                data = stream.read(wanted)
+                last = len(data) < wanted
+                data = self._recode(data, decoder, last)
+                data = data.removeprefix(codecs.BOM_UTF8) if first else rest + data
+                end = len(data) if last else cut(data)
+                if len(data) > limits.RECORD_BYTES and not cut(data[: limits.RECORD_BYTES]):
+                    megabytes = limits.RECORD_BYTES // 2**20
+                    raise limits.refusal(self.name, line, f"starts a record of over {megabytes} MB")
+                place = (self.file.path, stream.position - len(data), end) if on_disk else None
+                data, rest = data[:end], data[end:]
+                if data or last:
+                    yield Block(data, line, place, stream.cut_short)
+                line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+
+    def _recode(self, data: bytes, decoder: codecs.IncrementalDecoder, last: bool) -> bytes:
+        if self.encoding != "utf-8":
+            try:
+                data = decoder.decode(data, last).encode(errors="replace")
+            except UnicodeError:
+                raise WadaiError(
+                    f"{self.name} is not {self.encoding}; name its encoding with --encoding."
+                ) from None
+            if not self.encoding.startswith("utf"):  # so that the line counts as damaged
+                data = data.replace("\ufffd".encode(), b"\xff")
+        return data.replace(b"\r", b"\n") if self._returns_end_lines else data
+
+
+def whole_lines(data: bytes) -> int:
+    return data.rfind(b"\n") + 1
+
+
+def _encoding(name: str, sample: bytes) -> str:
+    # A detector would take UTF-8 with one damaged line for something else, and garble it all.
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
+    invalid = text.count("\ufffd") - sample.count("\ufffd".encode())
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if invalid <= beyond_ascii / 4 and sample.count(0) <= len(sample) / 20:
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    wide = sample.startswith((codecs.BOM_LE, codecs.BOM_BE)) or 0 in sample
+    candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["cp932", "cp1252"]
+    end = whole_lines(sample) or len(sample)  # a character cut in two would rule all out
+    best = from_bytes(
+        sample[: end + (wide and end % 2)], cp_isolation=candidates, threshold=1
+    ).best()
+    if best is None:
+        raise WadaiError(
+            f"{name} is not text in UTF-8, UTF-16, CP932 or Windows-1252; "
+            "if it holds posts, name its encoding with --encoding."
+        )
+    return best.encoding

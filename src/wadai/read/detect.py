@@ -1,0 +1,135 @@
+"""From an input to its readers, by its content."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from wadai.errors import WadaiError
+from wadai.read import columns
+from wadai.read.batch import Batch, Reader
+from wadai.read.blocks import TextFile
+from wadai.read.columns import NoPosts
+from wadai.read.delimited import CsvTable
+from wadai.read.frames import FrameTable, Table, frame_table, sheet_tables
+from wadai.read.jsonfile import JsonFile, is_json
+from wadai.read.options import ReadOptions, suggestion
+from wadai.read.platforms import PLATFORMS, bluesky
+from wadai.read.records import MISSHAPEN, JsonTable, Platform, PlatformReader, fields, layers
+from wadai.read.sources import Input
+from wadai.read.tables import TableReader
+
+_CONTAINERS = ("csv", "json", "parquet", "excel")
+FORMATS = (*PLATFORMS, *columns.EXPORTS, *_CONTAINERS)
+
+Score = Callable[[list[str]], int]
+
+
+def find_readers(
+    inputs: list[Any], options: ReadOptions, scratch: Path, notes: list[str]
+) -> list[Reader]:
+    """Recognise every input before any is read, so that a mistake shows at once."""
+    if (name := options.get("format")) and name not in FORMATS:
+        raise WadaiError(f"There is no format {name!r}; {suggestion(name, FORMATS)}.")
+    readers: list[Reader] = []
+    passed_over: list[NoPosts] = []
+    for item in inputs:
+        before = len(readers), len(passed_over)
+        for found in open_input(item, options, scratch):
+            try:
+                readers.append(_reader(found, options, notes))
+            except NoPosts as error:
+                passed_over.append(error)
+        if len(readers) == before[0]:
+            if len(passed_over) == before[1]:
+                notes.append(f"{item.name} is empty.")
+            elif getattr(item, "named", True) is not False:
+                raise passed_over[before[1]]
+    if passed_over and not readers:
+        raise passed_over[0]
+    notes += [f"Not read: {error}" for error in passed_over]
+    if any(reader.format == bluesky.JETSTREAM.name for reader in readers):
+        for reader in readers:
+            if isinstance(reader, PlatformReader) and reader.platform is bluesky.POST_VIEWS:
+                reader.context = bluesky.BY_DID
+    if len({"tokens" in reader.columns for reader in readers}) > 1:
+        raise WadaiError("Only some inputs have a tokens column; give it to all, or to none.")
+    return readers
+
+
+def open_input(
+    item: Any, options: ReadOptions, scratch: Path, score: Score | None = None
+) -> Iterator[Table | JsonFile]:
+    """Yield an input's tables, or its JSON; nothing if it is empty. `score` rates a header."""
+    score = score or partial(columns.header_score, options=options)
+    if not isinstance(item, Input):
+        yield frame_table(item)
+        return
+    magic, forced = item.start(8), options.get("format")
+    if magic.startswith((b"PAR1\x15", b"PAR1\x18", b"PAR1\x19")) or forced == "parquet":
+        yield FrameTable(item.name, "parquet", item.unpacked(scratch))
+    elif magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or forced == "excel":
+        yield from sheet_tables(item.unpacked(scratch), score)
+    elif (start := (text := TextFile(item, options.get("encoding"))).start()).strip():
+        if forced in ("json", *PLATFORMS) or (forced != "csv" and is_json(start)):
+            yield JsonFile(text)
+        else:
+            yield CsvTable(text, score)
+
+
+def json_table(file: JsonFile, head: list[Any], score: Score) -> JsonTable:
+    """Return the layer of records with the best header."""
+    found = list(layers(head))
+    if not found:
+        raise NoPosts(
+            f"{file.name} holds no whole JSON object; check the file, or export it again."
+        )
+    path, records = max(found, key=lambda layer: score(list(fields(layer[1]))))
+    return JsonTable(file, path, records)
+
+
+def _reader(found: Table | JsonFile, options: ReadOptions, notes: list[str]) -> Reader:
+    if not isinstance(found, JsonFile):
+        return TableReader(found, options, notes)
+    head, forced = found.head(), options.get("format")
+    score = partial(columns.header_score, options=options)
+    platforms = [p for name, p in PLATFORMS.items() if forced in (None, name)]
+    as_table = any(name.endswith("_column") for name in options)
+    for path, records in layers(head):
+        is_table = forced not in PLATFORMS and score(list(fields(records))) == 2
+        if is_table and as_table:
+            break
+        for platform in platforms:
+            if any(_recognises(platform, record) for record in records[:100]):
+                return PlatformReader(found, path, platform, _context(found, platform))
+        if is_table:
+            break
+    if forced in PLATFORMS:
+        return PlatformReader(found, (), platforms[0], _context(found, platforms[0]))
+    return TableReader(json_table(found, head, score), options, notes)
+
+
+def _recognises(platform: Platform, record: Any) -> bool:
+    try:
+        return bool(platform.recognises(record))
+    except (*MISSHAPEN, RecursionError):
+        return False
+
+
+def _context(file: JsonFile, platform: Platform) -> Any:
+    if platform.context is None:
+        return None
+    records, batch = {}, Batch()
+    for name, companion in file.text.file.companions.items():
+        other = JsonFile(TextFile(companion, "utf-8"))
+        records[name] = [
+            item for piece in other.pieces() for _, item in other.records(piece, batch)
+        ]
+    try:
+        if not batch.damage:
+            return platform.context(records)
+    except MISSHAPEN:
+        pass
+    raise WadaiError(
+        f"One of {', '.join(records)} beside {file.name} is damaged; export the archive again."
+    )

@@ -1,0 +1,86 @@
+"""The task that workers run: a piece of an input to Parquet parts."""
+
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from wadai.arrays import Array, Ints
+from wadai.read import filters, limits
+from wadai.read.batch import Batch, Reader
+from wadai.read.options import ReadOptions
+from wadai.read.posts import finish
+
+
+@dataclass
+class Task:
+    input: int  # the reader's number
+    reader: Reader
+    piece: Any
+    options: ReadOptions
+    stem: Path  # of the parts to write
+
+
+@dataclass
+class Part:
+    """A file of posts as they were read, and what merging must know of it."""
+
+    path: Path
+    input: int
+    posts: int
+    text_bytes: int
+    generated: Array  # packed bits: the rows whose id was made from their content
+    replacing: Ints  # the rows that edit an earlier post of the same id
+
+
+@dataclass
+class Outcome:
+    input: int
+    batch: Batch
+    records: int  # that were posts before the filters
+    parts: list[Part] = field(default_factory=list)
+
+
+def read_piece(task: Task) -> Outcome:
+    batch = Batch()
+    posts = finish(task.reader.read(task.piece, batch), task.reader, batch)
+    outcome = Outcome(task.input, batch, posts.height)
+    if getattr(getattr(task.piece, "block", task.piece), "cut_short", False):
+        batch.remarks["its compressed data ends early, so later posts are missing"] += 1
+    if task.options.get("lang"):
+        remark = "{} posts have no language, so --lang took them for ja or en by their script"
+        batch.remarks[remark] += posts["lang"].null_count()
+    for reason, condition in filters.conditions(task.options).items():
+        posts = batch.keep(posts, condition, reason)
+    before = np.r_[0, posts["text"].str.len_bytes().to_numpy().cumsum(dtype=np.int64)]
+    start = 0
+    while start < posts.height:
+        full = int(np.searchsorted(before, before[start] + limits.PART_TEXT_BYTES))
+        stop = min(start + limits.PART_POSTS, full, posts.height)
+        rows, path = posts[start:stop], task.stem.with_suffix(f".{start}")
+        write_part(rows.drop("generated", "replaces"), path)
+        generated, replacing = rows["generated"].to_numpy(), rows["replaces"].arg_true().to_numpy()
+        size = int(before[stop] - before[start])
+        outcome.parts.append(
+            Part(path, task.input, rows.height, size, np.packbits(generated), replacing.copy())
+        )
+        start = stop
+    return outcome
+
+
+def write_part(posts: pl.DataFrame, path: Path) -> None:
+    """Write under a private name first, so that a task may run twice, even at once."""
+    draft = path.with_name(uuid.uuid4().hex)
+    with draft.open("wb") as file:
+        posts.write_parquet(
+            file, compression="lz4", statistics=False, row_group_size=limits.ROW_GROUP_POSTS
+        )
+    draft.replace(path)
+
+
+def read_part(path: Path, columns: list[str] | None = None) -> pl.DataFrame:
+    rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    return (rows.select(columns) if columns else rows).collect()

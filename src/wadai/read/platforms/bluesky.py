@@ -1,0 +1,97 @@
+"""Bluesky: Jetstream events, and the post views of searches and feeds."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from wadai.read.batch import Batch
+from wadai.read.log import DELETED, NOT_A_POST
+from wadai.read.records import Platform, Post, Record
+
+_POST, _REPOST, _PROFILE = "app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.actor.profile"
+_YEAR_2006 = 1136073600
+_BACKDATED = "{} posts are dated over a day before the server saw them, and keep that date"
+BY_DID = "did"  # as the context: name authors as Jetstream does
+
+
+def _seconds(text: str) -> float:
+    time = datetime.fromisoformat(text)
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+
+
+def _time(record: Record, server: float, batch: Batch) -> str:
+    """The author's clock may be wrong: take the earlier time, as Bluesky's own sorting does."""
+    try:
+        claimed = _seconds(record.get("createdAt") or record["created_at"])
+    except (KeyError, TypeError, ValueError):
+        claimed = server
+    time = min(claimed, server) if claimed >= _YEAR_2006 else server
+    if time < server - 86400:
+        batch.remarks[_BACKDATED] += 1
+    return str(round(time * 1e6))
+
+
+def _post(uri: str, time: str, user: str, record: Record, bio: str | None = None) -> Post:
+    features = (feature for facet in record.get("facets") or () for feature in facet["features"])
+    tags = [feature["tag"] for feature in features if "tag" in feature]
+    tags += record.get("tags") or ()
+    did, _, key = uri.removeprefix("at://").split("/")
+    lang = (record.get("langs") or [None])[0]
+    url = f"https://bsky.app/profile/{did}/post/{key}"
+    return Post(uri, time, user, record["text"], tags or None, False, bio, lang, url)
+
+
+def jetstream(record: Record, batch: Batch, context: object) -> Iterator[Post | str]:
+    if "payload" in record:
+        event = commit = record["payload"]
+        kind = event["$type"].rpartition("#")[2]
+    else:
+        event, kind, commit = record, record["kind"], record.get("commit")
+    collection = commit["collection"] if kind == "commit" else None
+    if collection in (_POST, _REPOST):
+        did, operation = event["did"], commit["operation"]
+        uri = f"at://{did}/{collection}/{commit['rkey']}"
+        if operation != "delete":
+            server = event["time_us"] / 1e6 if "time_us" in event else _seconds(event["time"])
+            time = _time(commit["record"], server, batch)
+            if collection == _REPOST:
+                yield Post(uri, time, did, "", is_repost=True)
+            else:
+                post = _post(uri, time, did, commit["record"])
+                yield post._replace(replaces=True) if operation == "update" else post
+            return
+        batch.withdraw(uri, DELETED)
+    elif collection == _PROFILE and (bio := (commit.get("record") or {}).get("description")):
+        batch.bios[str(event["did"])] = str(bio)
+    elif kind == "account" and event.get("account", event).get("status") == "deleted":
+        batch.closed_accounts.append(str(event["did"]))
+    yield NOT_A_POST
+
+
+def post_views(record: Record, batch: Batch, context: object) -> Iterator[Post]:
+    def name(author: Record) -> str:
+        by_did = context == BY_DID or author["handle"] == "handle.invalid"
+        return str(author["did" if by_did else "handle"])
+
+    def indexed(view: Record) -> float:
+        return _seconds(view.get("indexedAt") or view["indexed_at"])
+
+    view, reason = record.get("post", record), record.get("reason") or {}
+    time = _time(view["record"], indexed(view), batch)
+    author = view["author"]
+    post = _post(view["uri"], time, name(author), view["record"], author.get("description"))
+    if (reason.get("$type") or reason.get("py_type", "")).endswith("#reasonRepost"):
+        time, user = str(round(indexed(reason) * 1e6)), name(reason["by"])
+        post = post._replace(id=reason.get("uri"), time=time, user=user, is_repost=True, bio=None)
+    yield post
+
+
+def _is_event(record: Record) -> bool:
+    return {"did", "time_us", "kind"} <= record.keys() or "jetstream" in record["payload"]["$type"]
+
+
+def _is_view(record: Record) -> bool:
+    return bool({"uri", "author", "record"} <= record.get("post", record).keys())
+
+
+JETSTREAM = Platform("bluesky-jetstream", _is_event, jetstream)
+POST_VIEWS = Platform("bluesky", _is_view, post_views)

@@ -1,0 +1,189 @@
+"""Reading from end to end: inputs to Parquet parts, or to one frame."""
+
+import re
+import tempfile
+import warnings
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Unpack
+
+import polars as pl
+
+from wadai import progress
+from wadai.arrays import Ints
+from wadai.errors import WadaiError
+from wadai.read import filters, limits
+from wadai.read.batch import SHOWN_DAMAGE, Batch, Reader
+from wadai.read.detect import find_readers
+from wadai.read.log import DAMAGED, ReadLog
+from wadai.read.merge import Change, News, Rewrite, group, merge, rewrite
+from wadai.read.options import ReadOptions, normalise_options
+from wadai.read.parts import Outcome, Part, Task, read_part, read_piece, write_part
+from wadai.read.sources import Source, find_inputs
+from wadai.workers import Workers
+
+_PROCESS_BYTES = 200 * 2**20  # less JSON than this is read before processes would have started
+_MOST_NOTES = 50
+
+
+@dataclass
+class Spool:
+    parts: list[Path]
+    withdrawn: Ints  # rows of the known parts, end to end, that were deleted or replaced
+    log: ReadLog
+
+
+def read_posts(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
+    """Read posts into a table of id, time, user, text, hashtags, is_repost, bio, lang and url.
+
+    `source` is a path, a glob, a folder, "-", a pandas or Polars frame, or a list of those.
+    A warning tells of anything that was left out, other than by the filters given.
+    """
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Workers() as workers:
+        spool = spool_posts(source, Path(folder), options, workers)
+        posts = pl.concat(read_part(part) for part in spool.parts)
+    log = spool.log
+    if (+log.skipped).keys() - set(filters.REASONS):
+        log.notes.insert(0, f"Of {log.read:,} records, skipped: {log.describe_skipped()}.")
+    if log.notes:
+        warnings.warn("\n".join(log.notes), stacklevel=2)
+    return posts
+
+
+def spool_posts(
+    source: Source,
+    folder: Path,
+    options: ReadOptions,
+    workers: Workers,
+    known: Sequence[Path] = (),
+) -> Spool:
+    """Stream posts to Parquet parts in `folder`, in input order, each post once.
+
+    `known` are the parts of an earlier result: their posts are left out, and the new parts'
+    names sort after theirs.
+    """
+    options = normalise_options(options)
+    filters.conditions(options)  # a bad filter is refused before anything is read
+    log, news, folder = ReadLog(), News(), folder.absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(None, ".reading-", folder, True) as name:
+        scratch = Path(name)
+        inputs = list(find_inputs(source, scratch, log.notes))
+        readers = find_readers(inputs, options, scratch, log.notes)
+        parts = _read(readers, options, scratch, workers, log, news)
+        changes, withdrawn = merge(parts, known, news, log)
+        if len(log.notes) > _MOST_NOTES:
+            log.notes[_MOST_NOTES:] = [f"There are {len(log.notes) - _MOST_NOTES:,} more notes."]
+        if not changes and not known:
+            raise _nothing_read(log)
+        taken = (re.fullmatch(r"part-(\d+)", path.stem) for path in (*known, *folder.iterdir()))
+        first = max((int(found[1]) + 1 for found in taken if found), default=0)
+        written = []
+        for number, path in enumerate(_write(changes, news, scratch, workers), first):
+            written.append(path.replace(folder / f"part-{number:08d}.parquet"))
+    return Spool(written, withdrawn, log)
+
+
+def _read(
+    readers: list[Reader],
+    options: ReadOptions,
+    scratch: Path,
+    workers: Workers,
+    log: ReadLog,
+    news: News,
+) -> list[Part]:
+    for reader in readers:
+        entry = {"name": reader.name, "format": reader.format, "posts": 0}
+        log.inputs.append(entry | ({"columns": reader.columns} if reader.columns else {}))
+    parts: list[Part] = []
+    outcomes = _run(readers, options, scratch, workers)
+    with progress.task("Reading posts") as advance:
+        for number, same in groupby(outcomes, lambda outcome: outcome.input):
+            total, records, name = Batch(), 0, readers[number].name
+            for outcome in same:
+                batch = outcome.batch
+                total.skipped += batch.skipped
+                total.remarks += batch.remarks
+                total.damage = (total.damage + batch.damage)[:SHOWN_DAMAGE]
+                total.undelivered += batch.undelivered
+                records += outcome.records + batch.skipped.total() - _filtered(batch)
+                if error := _too_damaged(name, total, records):
+                    outcomes.throw(error)  # stops the workers
+                news.add(batch)
+                parts += outcome.parts
+                advance(outcome.records)
+            log.skipped += total.skipped
+            log.notes += _notes(name, total)
+    return parts
+
+
+def _filtered(batch: Batch) -> int:
+    return sum(batch.skipped[reason] for reason in filters.REASONS)
+
+
+def _run(
+    readers: list[Reader], options: ReadOptions, scratch: Path, workers: Workers
+) -> Generator[Outcome, None, None]:
+    for local, same in groupby(enumerate(readers), lambda pair: pair[1].local):
+        chosen = list(same)
+        tasks = (
+            Task(number, reader, piece, options, scratch / f"{number}-{count}")
+            for number, reader in chosen
+            for count, piece in enumerate(reader.pieces())
+        )
+        if local:
+            yield from Workers.map(workers, read_piece, tasks)
+        elif sum(reader.json_bytes for _, reader in chosen) > _PROCESS_BYTES:
+            yield from workers.map_processes(read_piece, tasks)
+        else:
+            yield from workers.map(read_piece, tasks)
+
+
+def _too_damaged(name: str, total: Batch, records: int) -> WadaiError | None:
+    damaged = total.skipped[DAMAGED]
+    if damaged <= max(limits.DAMAGED_RECORDS, limits.DAMAGED_SHARE * records):
+        return None
+    line, why = total.damage[0]
+    return WadaiError(
+        f"{name} has {damaged:,} damaged records in its first {records:,}, starting at line "
+        f"{line:,} ({why}); mend the file, or check --format, --encoding and --time-column."
+    )
+
+
+def _notes(name: str, total: Batch) -> Iterator[str]:
+    for line, why in total.damage:
+        yield f"{name}, line {line:,}, was skipped: {why}."
+    if (more := total.skipped[DAMAGED] - len(total.damage)) > 0:
+        yield f"{name}: {more:,} more damaged records were skipped."
+    for remark, count in total.remarks.items():
+        yield f"{name}: {remark.format(f'{count:,}')}."
+    if counts := total.undelivered:
+        # The count runs on through a connection, a little out of order, and then starts again.
+        missed = peak = 0
+        for count in counts:
+            missed, peak = (
+                (missed + peak, count) if 2 * count < peak else (missed, max(peak, count))
+            )
+        yield f"{name}: X held back about {missed + peak:,} posts, so bursts are understated."
+
+
+def _write(changes: list[Change], news: News, scratch: Path, workers: Workers) -> list[Path]:
+    bios = scratch / "bios" if news.bios else None
+    if bios:
+        write_part(pl.concat(news.bios).unique("user", keep="last"), bios)
+    tasks = [Rewrite(run, scratch / f"final-{n}", bios) for n, run in enumerate(group(changes))]
+    deque(workers.map(rewrite, [task for task in tasks if task.needed]), maxlen=0)
+    return [task.target if task.needed else task.changes[0].part.path for task in tasks]
+
+
+def _nothing_read(log: ReadLog) -> WadaiError:
+    first = f" ({log.notes[0].rstrip('.')})" if log.notes else ""
+    if not log.read:
+        return WadaiError(f"There are no posts in the input{first}; check the files named.")
+    remedy = "loosen the filters" if log.skipped.keys() & filters.REASONS else "check the input"
+    return WadaiError(
+        f"All {log.read:,} records were skipped: {log.describe_skipped()}{first}; {remedy}."
+    )
