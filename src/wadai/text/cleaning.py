@@ -35,7 +35,12 @@ def unescape(strings: pl.Series) -> pl.Series:
 
 def normalise(strings: pl.Series) -> pl.Series:
     """Return the NFKC, lower-case spelling, with spaces for emoji, controls and line breaks."""
-    # Emoji go first, as NFKC would turn ™ and 🈵 into letters.
-    strings = strings.str.replace_all(r"[\p{Extended_Pictographic}\p{Cc}\s\u200b--[ ]]", " ")
-    strings = strings.str.replace_all("[’‘ʼ`´]", "'").str.normalize("NFKC").str.to_lowercase()
-    return strings.str.replace_all(r"[\p{Inherited}\p{Cf}]", "")  # leftover accents; invisibles
+
+    def fold(rare: pl.Series) -> pl.Series:
+        # Emoji go first, as NFKC would turn ™ and 🈵 into letters.
+        rare = rare.str.replace_all(r"[\p{Extended_Pictographic}\p{Cc}\s\u200b--[ ]]", " ")
+        rare = rare.str.replace_all("[’‘ʼ`´]", "'").str.normalize("NFKC")
+        rare = rare.str.replace_all("İ", "i", literal=True)  # its lower case would keep the dot
+        return rare.str.replace_all(r"[\p{Inherited}\p{Cf}]", "")  # leftover accents; invisibles
+
+    return change_where(strings, "[^ -~]|`", fold).str.to_lowercase()

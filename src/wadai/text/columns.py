@@ -1,5 +1,6 @@
 """Columns that grow a chunk at a time."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +12,15 @@ from wadai.arrays import Array, Ints
 from wadai.workers import Workers
 
 _BLOCK = 1 << 20  # items
+
+
+def read_blocks(path: Path) -> Iterator[Array]:
+    """Yield a .npy file's items a block at a time; mapped pages would count as memory in use."""
+    with path.open("rb") as file:
+        npy.read_magic(file)
+        dtype = npy.read_array_header_1_0(file)[2]
+        while block := file.read(_BLOCK * dtype.itemsize):
+            yield np.frombuffer(block, dtype)
 
 
 class ArrayWriter:
@@ -33,14 +43,6 @@ class ArrayWriter:
     def add(self, values: Array) -> None:
         self._file.write(np.ascontiguousarray(values, self._dtype).data)
         self.length += len(values)
-
-    def copy(self, path: Path) -> None:
-        """Add the items of another such file."""
-        with path.open("rb") as source:
-            npy.read_magic(source)
-            npy.read_array_header_1_0(source)
-            while block := source.read(_BLOCK * self._dtype.itemsize):
-                self.add(np.frombuffer(block, self._dtype))
 
     def _write_header(self) -> None:
         header = {"descr": self._dtype.str, "fortran_order": False, "shape": (self.length,)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ import polars as pl
 from wadai import progress
 from wadai.arrays import Array, Bools, Ints, Sparse
 from wadai.errors import WadaiError
-from wadai.text.columns import ArrayWriter, Numbering, first_occurrences
+from wadai.text.columns import ArrayWriter, Numbering, first_occurrences, read_blocks
 from wadai.text.parts import Slice, scan_part, split_slice
 from wadai.text.tokenizer import CHUNK, Tokenizer
 from wadai.text.tokens import take_rows
@@ -30,7 +30,7 @@ _ARRAYS = {
     "is_repost": np.bool_,
 }
 _NAMES = ("vocabulary", "accounts")
-_JAPANESE_FOR_PROCESSES = 150_000  # texts; fewer do not repay the processes' start
+_JAPANESE_FOR_PROCESSES = 200_000  # texts; fewer do not repay the processes' start
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,22 +55,14 @@ class Corpus:
     @classmethod
     def open(cls, folder: Path) -> Self:
         """Open a corpus and check it, since kernels trust its ids."""
-        folder = Path(folder)
-        damaged = WadaiError(
-            f"The words in {folder} are missing or damaged; run the analysis again to rebuild them."
-        )
         try:
-            arrays = {name: _mapped(folder, name) for name in _ARRAYS}
-            names = {
-                name: pl.read_parquet(folder / f"{name}.parquet", glob=False)[name]
-                for name in _NAMES
-            }
-            sound = _is_sound(folder, arrays, names)
+            corpus = cls._unchecked(Path(folder))
+            corpus._check()
         except (OSError, ValueError, EOFError, pl.exceptions.PolarsError) as error:
-            raise damaged from error
-        if not sound:
-            raise damaged
-        return cls(folder=folder, **arrays, **names)  # type: ignore[arg-type]
+            raise WadaiError(
+                f"The words in {folder} are missing or damaged; run the analysis again."
+            ) from error
+        return corpus
 
     @property
     def n_texts(self) -> int:
@@ -97,7 +89,36 @@ class Corpus:
 
     def __reduce__(self) -> tuple[object, ...]:
         # A worker that shares the file system maps the files, rather than receive a copy.
-        return Corpus.open, (self.folder,)
+        return self._unchecked, (self.folder.resolve(),)
+
+    @classmethod
+    def _unchecked(cls, folder: Path) -> Self:
+        fields: dict[str, Any] = {}
+        for name in _ARRAYS:
+            fields[name] = np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+        for name in _NAMES:
+            fields[name] = pl.read_parquet((folder / f"{name}.parquet").read_bytes())[name]
+        return cls(folder, **fields)
+
+    def _check(self) -> None:
+        def within(name: str, low: int, high: int) -> bool:
+            blocks = read_blocks(self.folder / f"{name}.npy")
+            return all(low <= block.min() and block.max() < high for block in blocks)
+
+        arrays = [(getattr(self, name), dtype) for name, dtype in _ARRAYS.items()]
+        names = self.vocabulary, self.accounts
+        if not (
+            all(array.dtype == dtype and array.ndim == 1 for array, dtype in arrays)
+            and all(column.dtype == pl.String and not column.has_nulls() for column in names)
+            and len(self.text) == len(self.time) == len(self.account) == len(self.is_repost)
+            and len(self.fingerprints) == self.n_texts
+            and (self.offsets[0], self.offsets[-1]) == (0, len(self.words))
+            and (self.offsets[1:] >= self.offsets[:-1]).all()
+            and within("words", 0, len(self.vocabulary))
+            and within("text", 0, self.n_texts)
+            and within("account", -1, len(self.accounts))
+        ):
+            raise ValueError("the sizes or ids of the arrays disagree")
 
 
 def build_corpus(
@@ -119,7 +140,8 @@ def build_corpus(
         }
         if previous:
             for name, file in files.items():
-                file.copy(previous.folder / f"{name}.npy")
+                for block in read_blocks(previous.folder / f"{name}.npy"):
+                    file.add(block)
         else:
             files["offsets"].add(np.zeros(1))
         accounts = Numbering(previous.accounts if previous else None)
@@ -131,7 +153,7 @@ def build_corpus(
         with progress.task("Finding words", n_texts) as advance:
             for tokens in mapper(partial(split_slice, tokenizer), slices):
                 files["offsets"].add(tokens.offsets[1:] + files["words"].length)
-                files["words"].add(vocabulary.number(tokens.distinct)[tokens.ids])
+                files["words"].add(vocabulary.number(tokens.strings)[tokens.ids])
                 advance(len(tokens.offsets) - 1)
     for name, numbering in zip(_NAMES, (vocabulary, accounts), strict=True):
         numbering.names.to_frame(name).write_parquet(folder / f"{name}.parquet")
@@ -175,30 +197,3 @@ def _write_posts(
         n_texts += len(rows)
         n_japanese += share * len(rows)
     return slices, n_japanese
-
-
-def _mapped(folder: Path, name: str) -> Array:
-    return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
-
-
-def _is_sound(folder: Path, arrays: dict[str, Array], names: dict[str, pl.Series]) -> bool:
-    def within(name: str, low: int, high: int) -> bool:
-        # Through a mapping of its own, so that the pages read do not stay in this process.
-        values = _mapped(folder, name)
-        return not len(values) or bool(low <= values.min() and values.max() < high)
-
-    offsets = _mapped(folder, "offsets")
-    return (
-        all(
-            arrays[name].dtype == dtype and arrays[name].ndim == 1
-            for name, dtype in _ARRAYS.items()
-        )
-        and all(column.dtype == pl.String and not column.has_nulls() for column in names.values())
-        and len({len(arrays[name]) for name in ("text", "time", "account", "is_repost")}) == 1
-        and len(offsets) == len(arrays["fingerprints"]) + 1
-        and (offsets[0], offsets[-1]) == (0, len(arrays["words"]))
-        and bool((offsets[1:] >= offsets[:-1]).all())
-        and within("words", 0, len(names["vocabulary"]))
-        and within("text", 0, len(offsets) - 1)
-        and within("account", -1, len(names["accounts"]))
-    )

@@ -45,7 +45,7 @@ def scan_part(part: Path) -> Scan:
         .cast(pl.Int32)
         .fill_null(-1)
         .to_numpy(),
-        japanese_share=sample.sum() / max(len(sample), 1),
+        japanese_share=int(sample.sum()) / max(len(sample), 1),
     )
 
 
@@ -59,10 +59,10 @@ def split_slice(tokenizer: Tokenizer, task: Slice) -> Tokens:
 
     given = Tokens.of(posts["tokens"].fill_null([]).list.drop_nulls())
     tags = Tokens.of(posts["hashtags"].list.drop_nulls())
-    given = given.append(tags.respell("#" + tags.distinct))
-    given = given.respell(given.distinct.str.strip_chars().str.replace_all(r"\s+", "_"))
+    given = given.append(tags.respell("#" + tags.strings))
+    given = given.respell(given.strings.str.strip_chars().str.replace_all(r"\s+", "_"))
     given = tokenizer.drop_stop_words(given.without(given.matches("^#?$")))
-    pairs = given.rows().astype(np.int64) * len(given.distinct) + given.ids
+    pairs = given.rows().astype(np.int64) * len(given.strings) + given.ids
     repeated = given.matches("^#")[given.ids] & ~pl.Series(pairs).is_first_distinct().to_numpy()
     return words.append(given.keep(~repeated)).compact()
 

@@ -39,5 +39,5 @@ def spaced_words(strings: pl.Series) -> Tokens:
         .then(bare)
         .otherwise(bare.str.replace_all("[.-]", ""))
     )
-    words = found.respell(found.distinct.to_frame("word").select(spelling).to_series())
+    words = found.respell(found.strings.to_frame("word").select(spelling).to_series())
     return words.without(words.matches(f"^(?:{_NOT_A_WORD})$"))

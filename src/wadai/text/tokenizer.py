@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import polars as pl
 
+from wadai.arrays import Bools
 from wadai.errors import WadaiError
 from wadai.read.entities import hashtags
 from wadai.text import japanese
@@ -14,13 +15,14 @@ from wadai.text.spaced import spaced_words
 from wadai.text.stop_words import drop_function_words
 from wadai.text.tokens import Tokens
 
-CHUNK = 40_000  # texts at a time: under a second of Japanese
+CHUNK = 50_000  # texts at a time: under a second of Japanese
 JAPANESE_LETTER = f"[{japanese.LETTERS}]"
 
 # Normalised text has no control characters, so they can mark it up.
-_CUT, _WHOLE = "\n", "\x01"
+_CUT, _WHOLE, _EDGE = "\x01", "\x02", "\x03"
 _TAG_LIKE = r"[\w&～〜・·]*(?:[#＃][\w～〜・·]+)+"  # only cuts; `hashtags` has the last word
 _FACE = r"\([^\p{L}\p{N}()]*(?:(?:\p{L}[^\p{L}\p{N}()]+)*\p{L}[^\p{L}\p{N}()]*)\)"  # (笑), (*´艸`)
+_SPACED_RUN = rf"[\p{{L}}\p{{M}}\p{{N}}--{japanese.LETTERS}\p{{Hangul}}\p{{Thai}}]+"
 _NOUN_FILTERS = {"names": japanese.readable_nouns, "published": japanese.published_nouns}
 
 
@@ -75,9 +77,10 @@ class Tokenizer:
             tokens = words(contents)
         else:
             # Rules that see no further than a space need to run only once for each piece.
-            tokens = _split(contents, " ").refine(words)
-        tokens = drop_function_words(tokens)
-        return self.drop_stop_words(tokens.respell(tokens.distinct.str.strip_prefix(_WHOLE)))
+            tokens = Tokens.of(contents.str.split(" ")).refine(words)
+        tokens = drop_function_words(tokens)  # still marked, dictionary words are safe from it
+        spellings = tokens.strings.str.strip_prefix(_WHOLE).str.replace_all(" +", "_")
+        return self.drop_stop_words(Tokens(spellings, tokens.offsets, tokens.ids))
 
     def drop_stop_words(self, tokens: Tokens) -> Tokens:
         """Drop the user's stop words, whichever way they were written."""
@@ -87,34 +90,26 @@ class Tokenizer:
         spelled = spaced_words(entries.filter(~entries.str.contains("[ #]")))
         single = spelled.to_lists().to_frame("words").filter(pl.col("words").list.len() == 1)
         stop = pl.concat([entries.str.replace_all(" ", "_"), single["words"].list.first()])
-        return tokens.without(normalise(tokens.distinct).is_in(stop.implode()).to_numpy())
+        return tokens.without(normalise(tokens.strings).is_in(stop.implode()).to_numpy())
 
     def _words(self, strings: pl.Series, entries: pl.Series) -> Tokens:
-        def cut_tags(tagged: pl.Series) -> pl.Series:
-            return tagged.str.replace_all(_TAG_LIKE, f"{_CUT}$0{_CUT}")
-
-        parts = _split(change_where(unescape(strings), "[#＃]", cut_tags), _CUT)
-        plain = self._plain(parts.distinct)
-        if len(entries):
-            plain = plain.str.replace_all(_entry_pattern(entries), f"{_CUT}{_WHOLE}$0{_CUT}")
-        tags = pl.select(hashtags(pl.lit(parts.distinct)).list.first()).to_series()
-        marked = (f"{_WHOLE}#" + tags).fill_null(plain)
-        parts = parts.refine(lambda _: _split(marked, _CUT))
-
-        def loose(pattern: str) -> Any:
+        def loose(pattern: str) -> Bools:
             return parts.matches(pattern) & ~parts.matches(f"^{_WHOLE}")
 
-        if self.japanese == "names":
-            parts = parts.refine(partial(_split, at=" "), loose(" "))
-        parts = parts.refine(_NOUN_FILTERS[self.japanese], loose(JAPANESE_LETTER))
-        parts = parts.refine(spaced_words, ~parts.matches(f"^{_WHOLE}|{JAPANESE_LETTER}"))
-        return parts.respell(parts.distinct.str.replace_all(r"\s+", "_"))
+        def mark(parts: pl.Series) -> Tokens:
+            plain = _plain(parts)
+            if len(entries):
+                plain = _cut_around_entries(plain, entries)
+            # X's rules for hashtags apply to text as it was written.
+            tags = change_where(parts.set(~parts.str.contains("^[#＃]"), None), "^[#＃]", _hashtag)
+            return Tokens.listed(tags.fill_null(plain).str.split(_CUT))
 
-    def _plain(self, strings: pl.Series) -> pl.Series:
-        # Only their capitals tell these two from pronouns.
-        strings = strings.str.replace_all(r"(?-u:\b)US(?-u:\b)", "U.S.")
-        strings = normalise(strings.str.replace_all(r"(?-u:\b)WHO(?-u:\b)", "W.H.O."))
-        return strings if self.japanese == "published" else strings.str.replace_all(_FACE, " ")
+        strings = change_where(unescape(strings), "[#＃]", _cut_around_hashtags)
+        parts = Tokens.listed(strings.str.split(_CUT)).refine(mark)
+        if self.japanese == "names":
+            parts = parts.refine(_split_without_faces, loose("[ (・]"))
+        parts = parts.refine(_NOUN_FILTERS[self.japanese], loose(JAPANESE_LETTER))
+        return parts.refine(spaced_words, ~parts.matches(f"^{_WHOLE}|{JAPANESE_LETTER}"))
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         _ = self.settings
@@ -150,8 +145,36 @@ class Tokenizer:
         )
 
 
-def _split(strings: pl.Series, at: str) -> Tokens:
-    return Tokens.of(strings.str.split(at))
+def _plain(strings: pl.Series) -> pl.Series:
+    # Only their capitals tell these two from pronouns.
+    strings = strings.str.replace_all(r"(?-u:\b)US(?-u:\b)", "U.S.")
+    return normalise(strings.str.replace_all(r"(?-u:\b)WHO(?-u:\b)", "W.H.O."))
+
+
+def _cut_around_hashtags(strings: pl.Series) -> pl.Series:
+    return strings.str.replace_all(_TAG_LIKE, f"{_CUT}$0{_CUT}")
+
+
+def _cut_around_entries(strings: pl.Series, entries: pl.Series) -> pl.Series:
+    """Mark the longest entries as whole, but none inside a word of a spaced language."""
+
+    def with_edges(plain: pl.Series) -> pl.Series:
+        return plain.str.replace_all("  +", " ").str.replace_all(_SPACED_RUN, f"{_EDGE}$0{_EDGE}")
+
+    entries = entries.gather(entries.str.len_chars().arg_sort(descending=True))
+    marked = (f"{_CUT}{_WHOLE}" + entries + _CUT).to_list()
+    found = with_edges(strings).str.replace_many(
+        with_edges(entries).to_list(), marked, leftmost=True
+    )
+    return found.str.replace_all(_EDGE, "", literal=True)
+
+
+def _hashtag(parts: pl.Series) -> pl.Series:
+    return f"{_WHOLE}#" + parts.to_frame().select(hashtags(pl.first()).list.first()).to_series()
+
+
+def _split_without_faces(strings: pl.Series) -> Tokens:
+    return Tokens.of(strings.str.replace_all(f"{_FACE}|・", " ").str.split(" "))
 
 
 def _as_texts(texts: Any) -> pl.Series:
@@ -164,7 +187,7 @@ def _as_texts(texts: Any) -> pl.Series:
     ):
         raise WadaiError("Pass the texts as a list or one column of strings, such as [text].")
     if hasattr(texts, "fillna"):  # pandas marks a missing text with NaN or NA
-        texts = texts.astype(object).where(texts.notna(), None)
+        texts = cast(Any, texts).to_numpy(object, na_value=None)
     try:
         return pl.Series(list(texts), dtype=pl.String)
     except (TypeError, UnicodeError) as error:
@@ -180,25 +203,7 @@ def _word_list(name: str, words: Any) -> list[str]:
 
 def _entries(words: list[str]) -> pl.Series:
     """Return the user's words in the spelling of normalised text."""
-    entries = normalise(pl.Series(words, dtype=pl.String)).str.replace_all(" +", " ")
-    return entries.filter(entries.str.contains(r"\w")).str.strip_chars()
-
-
-def _entry_pattern(entries: pl.Series) -> str:
-    """Match the longest entry, but not inside a word of a spaced language."""
-
-    def edge(character: pl.Expr) -> pl.Expr:
-        return (
-            pl.when(character.str.contains("[a-z0-9]"))
-            .then(pl.lit(r"(?-u:\b)"))  # Japanese may touch it
-            .when(character.str.contains(rf"[\w--[{japanese.LETTERS}\p{{Hangul}}\p{{Thai}}]]"))
-            .then(pl.lit(r"\b"))
-            .otherwise(pl.lit(""))
-        )
-
-    entry = pl.col("entry")
-    literal = entry.str.escape_regex().str.replace_all(" ", " +")
-    table = entries.to_frame("entry").sort(entry.str.len_chars(), entry, descending=True)
-    return "|".join(
-        table.select(edge(entry.str.head(1)) + literal + edge(entry.str.tail(1))).to_series()
-    )
+    written = pl.Series(words, dtype=pl.String)
+    entries = _plain(pl.concat([written, written.str.to_uppercase()]))  # "us open" is "US Open" too
+    entries = entries.str.replace_all(" +", " ").str.strip_chars()
+    return entries.filter(entries.str.contains(r"\w")).unique(maintain_order=True)

@@ -12,12 +12,13 @@ from wadai.arrays import Bools, Ints
 
 def offsets_of(lengths: Ints) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
+    offsets[1:] = lengths
+    return np.cumsum(offsets, out=offsets)
 
 
 def take_rows(offsets: Ints, items: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """Return the offsets and items of some rows of a CSR layout, in the order of `rows`."""
+    rows = rows.astype(np.intp, copy=False)
     starts = offsets[rows]
     lengths = offsets[1:][rows] - starts
     taken = offsets_of(lengths)
@@ -34,9 +35,12 @@ def encode(strings: pl.Series) -> tuple[pl.Series, Ints]:
 
 @dataclass(frozen=True)
 class Tokens:
-    """Row i holds the strings `distinct[ids[offsets[i]:offsets[i + 1]]]`."""
+    """Row i holds the strings `strings[ids[offsets[i]:offsets[i + 1]]]`.
 
-    distinct: pl.Series
+    `of` and `respell` leave `strings` without repeats; other steps need not.
+    """
+
+    strings: pl.Series
     offsets: Ints
     ids: Ints
 
@@ -46,70 +50,75 @@ class Tokens:
         distinct, ids = encode(lists.explode(empty_as_null=False))
         return cls(distinct, offsets_of(lists.list.len().to_numpy()), ids)
 
+    @classmethod
+    def listed(cls, lists: pl.Series) -> Self:
+        """As `of`, where too few strings repeat to repay looking for them."""
+        strings = lists.explode(empty_as_null=False)
+        ids = np.arange(len(strings), dtype=np.int32)
+        return cls(strings, offsets_of(lists.list.len().to_numpy()), ids)
+
     def rows(self) -> Ints:
         """Return the row of each token."""
         return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int32), np.diff(self.offsets))
 
     def matches(self, pattern: str) -> Bools:
-        """Say which of the distinct strings contain a regular expression."""
-        return self.distinct.str.contains(pattern).to_numpy()
+        """Say which `strings` contain a regular expression."""
+        return self.strings.str.contains(pattern).to_numpy()
 
     def refine(
         self, split: "Callable[[pl.Series], Tokens]", where: Bools | None = None
     ) -> "Tokens":
-        """Replace each distinct string, or just some, with the row that `split` makes of it."""
+        """Replace each of `strings`, or just some, with the row that `split` makes of it."""
         if where is None:
-            parts = split(self.distinct)
+            parts = split(self.strings)
         elif where.any():
-            rest = self.distinct.filter(~where)
+            rest = self.strings.filter(~where)
             kept = Tokens(rest, np.arange(len(rest) + 1), np.arange(len(rest), dtype=np.int32))
             order = np.where(where, len(rest) + np.cumsum(where), np.cumsum(~where)) - 1
-            parts = kept.stack(split(self.distinct.filter(where))).take(order)
+            parts = kept.stack(split(self.strings.filter(where))).take(order)
         else:
             return self
         offsets, ids = take_rows(parts.offsets, parts.ids, self.ids)
-        return Tokens(parts.distinct, offsets[self.offsets], ids)
+        return Tokens(parts.strings, offsets[self.offsets], ids)
 
     def respell(self, spellings: pl.Series) -> "Tokens":
-        """Put spelling j in the place of distinct string j."""
+        """Put spelling j in the place of string j."""
         distinct, ids = encode(spellings)
         return Tokens(distinct, self.offsets, ids[self.ids])
 
     def keep(self, wanted: Bools) -> "Tokens":
         """Keep the tokens that are `wanted`."""
         places = np.flatnonzero(wanted)
-        return Tokens(self.distinct, np.searchsorted(places, self.offsets), self.ids[places])
+        return Tokens(self.strings, np.searchsorted(places, self.offsets), self.ids[places])
 
     def without(self, unwanted: Bools) -> "Tokens":
-        """Drop every use of the distinct strings that are `unwanted`."""
+        """Drop every use of the `strings` that are `unwanted`."""
         return self.keep((~unwanted)[self.ids])
 
     def take(self, rows: Ints) -> "Tokens":
-        return Tokens(self.distinct, *take_rows(self.offsets, self.ids, rows))
+        return Tokens(self.strings, *take_rows(self.offsets, self.ids, rows))
 
     def stack(self, below: "Tokens") -> "Tokens":
         """Return these rows, then those of `below`."""
-        distinct, ids = encode(pl.concat([self.distinct, below.distinct]))
         offsets = np.concatenate([self.offsets[:-1], below.offsets + len(self.ids)])
-        return Tokens(
-            distinct, offsets, np.concatenate([ids[self.ids], ids[len(self.distinct) :][below.ids]])
-        )
+        ids = np.concatenate([self.ids, below.ids + len(self.strings)])
+        return Tokens(pl.concat([self.strings, below.strings], rechunk=True), offsets, ids)
 
     def append(self, after: "Tokens") -> "Tokens":
         """Return each row followed by the same row of `after`."""
         n_rows = len(self.offsets) - 1
         both = self.stack(after).take(np.arange(2 * n_rows).reshape(2, n_rows).T.ravel())
-        return Tokens(both.distinct, both.offsets[::2], both.ids)
+        return Tokens(both.strings, both.offsets[::2], both.ids)
 
     def compact(self) -> "Tokens":
-        """Forget the strings that no row holds, and number the rest by first appearance."""
+        """Store each string that a row holds once, in order of first appearance."""
         used = pl.Series(self.ids).unique(maintain_order=True).to_numpy()
-        renumbered = np.zeros(len(self.distinct), np.int32)
-        renumbered[used] = np.arange(len(used))
-        return Tokens(self.distinct.gather(used), self.offsets, renumbered[self.ids])
+        renumbered = np.zeros(len(self.strings), np.int32)
+        strings, renumbered[used] = encode(self.strings.gather(used))
+        return Tokens(strings, self.offsets, renumbered[self.ids])
 
     def to_lists(self) -> pl.Series:
-        table = pl.DataFrame({"row": self.rows(), "token": self.distinct.gather(self.ids)})
+        table = pl.DataFrame({"row": self.rows(), "token": self.strings.gather(self.ids)})
         filled = table.set_sorted("row").group_by("row", maintain_order=True).agg("token")["token"]
         lengths = np.diff(self.offsets)
         places = np.where(lengths > 0, np.cumsum(lengths > 0), 0)
