@@ -46,7 +46,8 @@ def test_events_match_their_truth_and_bring_new_words(stream):
         own = stream.posts.filter(event=event["name"])
         assert own.height == event["posts"]
         assert 0 <= (own["time"].min() - event["start"]).total_seconds() < 3 * 3600
-        assert_frame_equal(stream.posts.filter(pl.col("text").str.contains(event["words"][0])), own)
+        headline = pl.col("text").str.to_lowercase().str.contains(event["words"][0])
+        assert_frame_equal(stream.posts.filter(headline), own)
 
 
 def test_a_repost_repeats_an_earlier_post_of_the_account_that_it_names(stream):

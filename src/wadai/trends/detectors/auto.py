@@ -1,0 +1,107 @@
+"""The default detector: bins far above a series' own habits, with false discoveries controlled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wadai.arrays import Bools, Floats, Ints
+from wadai.trends.detectors.baseline import Baseline, band, fit
+from wadai.trends.detectors.exposure import Exposure, by_activity, by_time
+from wadai.trends.detectors.habits import Calendar
+from wadai.trends.detectors.series import Counts, Detection, Runs, describe
+from wadai.trends.detectors.significance import log_tail, q_values, studentise
+
+GROUP = 100  # series of like size that are fitted together
+BAND_Z = 2.33  # the usual band holds 99% of ordinary bins
+LASTING_RATIO = 1.25  # a burst lasts while it stays above the band and this ratio
+MAJORITY = 0.5
+
+
+@dataclass
+class Judgement:
+    """Arrays of series × bins, in units of the evidence."""
+
+    expected: Floats
+    upper: Floats
+    log_p: Floats  # zero within the band
+
+
+def auto(counts: Counts, false_discovery_rate: float, min_posts: float, min_ratio: float) -> Detection:
+    posts = counts.posts
+    evidence = posts if counts.accounts is None else counts.accounts
+    calendar = Calendar(counts.times)
+    judged = _judge_all(counts, evidence, calendar)
+    high, n_tests = judged.log_p < 0, np.count_nonzero(judged.expected)
+    expected, upper = judged.expected, judged.upper
+    if counts.accounts is not None:
+        each = _posts_per_account(posts, evidence, ~high)
+        expected, upper = expected * each, upper * each
+
+    def significant(runs: Runs) -> tuple[Runs, Floats]:
+        # Counting a burst as one discovery, however long, controls the share of false *bursts*.
+        cells = runs.cells
+        log_p = np.where(posts[cells] >= min_ratio * expected[cells], judged.log_p[cells], 0)
+        log_p = runs.reduce(log_p, np.minimum) * (runs.sum(evidence) >= min_posts)
+        q = q_values(log_p, n_tests)
+        return runs[q <= false_discovery_rate], q[q <= false_discovery_rate]
+
+    runs, _ = significant(Runs.where(high))
+    runs, q = significant(_join(runs, posts, expected, longest_lull=max(calendar.night, 2)))
+    return Detection(describe(runs, posts, expected, -runs.sum(judged.log_p), q), expected, upper)
+
+
+def _judge_all(counts: Counts, evidence: Floats, calendar: Calendar) -> Judgement:
+    posts, totals = counts.posts, counts.totals
+    covered = np.ones(posts.shape[1]) if counts.covered is None else counts.covered
+    time = by_time(posts.sum(axis=0) if totals is None else totals, covered)
+    exposure = time if totals is None else by_activity(posts, evidence, totals, time, calendar)
+    judged = Judgement(np.empty(posts.shape), np.empty(posts.shape), np.empty(posts.shape))
+
+    def record(series: Ints, exposure: Exposure, where: Bools) -> Floats:
+        values = np.ascontiguousarray(evidence[series].T)
+        baseline = fit(values, exposure.actual, exposure.complete, calendar)
+        for name, part in vars(_judge(values, baseline, exposure, covered)).items():
+            whole = getattr(judged, name)
+            whole[series] = np.where(where, part, whole[series])
+        return baseline.rate.T
+
+    by_size = np.argsort(np.sqrt(evidence).sum(axis=1), kind="stable")
+    for series in np.array_split(by_size, -(-by_size.size // GROUP)):
+        rate = record(series, exposure, np.array(True))
+        if totals is not None:
+            # A series that is usually most of the collection cannot be judged by its share of it.
+            most = rate * _posts_per_account(posts[series], evidence[series], True) > MAJORITY
+            if (rows := most.any(axis=1)).any():
+                record(series[rows], time, most[rows])
+    return judged
+
+
+def _judge(values: Floats, baseline: Baseline, exposure: Exposure, covered: Floats) -> Judgement:
+    """Test `values`, which like the baseline are bins × series."""
+    mean = baseline.rate * exposure.cautious[:, None]
+    # A share that rose only because everything else fell away is no burst.
+    least = baseline.rate * np.maximum(LASTING_RATIO * exposure.actual, exposure.usual * covered)[:, None]
+    upper = np.maximum(band(mean, baseline.dispersion, BAND_Z), least)
+    high = np.nonzero((values > upper) & (mean > 0))
+    log_p = np.zeros_like(mean)
+    tail = log_tail(values[high], mean[high], baseline.dispersion[high])
+    log_p[high] = studentise(tail, baseline.freedom[high[1]])
+    return Judgement((baseline.rate * exposure.actual[:, None]).T, upper.T, log_p.T)
+
+
+def _posts_per_account(posts: Floats, accounts: Floats, ordinary: Bools | bool) -> Floats:
+    """Return a column of geometric means, which one account's flood of posts barely moves."""
+    weight = accounts * ordinary
+    logs = np.log(np.maximum(posts, 1e-9) / np.maximum(accounts, 1e-9))
+    return np.exp((weight * logs).sum(axis=1) / (weight.sum(axis=1) + 1e-9))[:, None]
+
+
+def _join(runs: Runs, posts: Floats, expected: Floats, longest_lull: int) -> Runs:
+    """Join bursts across a short lull, such as a night, in which the series was not back to usual."""
+    lulls = Runs(runs.series[1:], runs.end[:-1] + 1, runs.start[1:] - 1)
+    joined = (runs.series[:-1] == lulls.series) & (lulls.lengths <= longest_lull)
+    short = lulls[joined]
+    joined[joined] = short.sum(posts) + 1 >= LASTING_RATIO * short.sum(expected)
+    opens, closes = np.ones((2, runs.series.size), bool)
+    opens[1:] = closes[:-1] = ~joined
+    return Runs(runs.series[opens], runs.start[opens], runs.end[closes])
