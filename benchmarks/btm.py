@@ -1,6 +1,6 @@
 """BTM's quality and speed beside topica and bitermplus, at equal cores.
 
-    python benchmarks/btm.py [labelled] [curves] [threads] [--reuse-peers]
+python benchmarks/btm.py [labelled] [curves] [threads] [--reuse-peers]
 """
 
 import sys
@@ -14,7 +14,12 @@ from sklearn.metrics import normalized_mutual_info_score
 
 import wadai
 
-PUBLISHED_NMI = {"tweet": 0.808, "googlenews": 0.875, "searchsnippets": 0.566, "stackoverflow": 0.456}
+PUBLISHED_NMI = {
+    "tweet": 0.808,
+    "googlenews": 0.875,
+    "searchsnippets": 0.566,
+    "stackoverflow": 0.456,
+}
 SCHEDULES = {
     "default": ({}, (1, 3, 10, 20, 40)),
     "single biterm": ({"batch_size": 1}, (1, 2, 4)),
@@ -34,12 +39,18 @@ def as_model(topic_words, weights):
     """Wrap a peer's φ and θ, so that one evaluator scores everybody."""
     model = wadai.BTM(len(weights), beta=1e-12)
     model.word_topic_counts_ = topic_words.T.astype(np.float32)
-    model.topic_weights_, model.n_features_in_, model.vocabulary_ = weights, topic_words.shape[1], None
+    model.topic_weights_, model.n_features_in_, model.vocabulary_ = (
+        weights,
+        topic_words.shape[1],
+        None,
+    )
     return model
 
 
 def compare_labelled():
-    print("| Set | NMI | Published | topica's NMI | wadai, s | topica, s | bitermplus, s | Speed-up |")
+    print(
+        "| Set | NMI | Published | topica's NMI | wadai, s | topica, s | bitermplus, s | Speed-up |"
+    )
     scores, speed_ups = [], []
     for name, n_topics in LABELLED.items():
         counts, labels = labelled(name)
@@ -74,7 +85,9 @@ def plot_curves():
         curves[peer] = [(seconds, as_model(phi[:, seen], theta)) for seconds, phi, theta in fits]
     train, held_out = train[:, seen], held_out[:, seen]
     for name, (settings, all_passes) in SCHEDULES.items():
-        curves[f"wadai, {name}"] = [timed_fit(train, 100, n_passes=n, **settings) for n in all_passes]
+        curves[f"wadai, {name}"] = [
+            timed_fit(train, 100, n_passes=n, **settings) for n in all_passes
+        ]
 
     figure, axes = plt.subplots(1, 2, figsize=(10, 3.8), layout="constrained")
     for (name, fits), marker in zip(curves.items(), "sDo^v*", strict=True):

@@ -25,7 +25,9 @@ LABELLED = {"tweet": 89, "googlenews": 152, "searchsnippets": 8, "stackoverflow"
 def labelled(name):
     """Return a labelled set's count matrix and labels."""
     table = pl.read_parquet(DATA / f"labelled_{name}.parquet")
-    return CountVectorizer(analyzer=str.split).fit_transform(table["text"]), table["label"].to_numpy()
+    return CountVectorizer(analyzer=str.split).fit_transform(table["text"]), table[
+        "label"
+    ].to_numpy()
 
 
 def plain_counts(texts, min_df=5):
@@ -62,5 +64,7 @@ def measure(command, **options):
     seconds, after = time.perf_counter() - start, os.times()
     if process.returncode:
         raise SystemExit(f"{command} ended with status {process.returncode}")
-    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    cpu = (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
     return Usage(seconds, cpu, peak / 2**20)

@@ -4,15 +4,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wadai.analysis import analyze as analyze
+    from wadai.analysis import update as update
     from wadai.errors import WadaiError as WadaiError
     from wadai.models.btm import BTM as BTM
+    from wadai.models.tagged import CDTM as CDTM
+    from wadai.models.tagged import NATM as NATM
+    from wadai.models.tagged import CorrLDA as CorrLDA
+    from wadai.read.spool import read_posts as read_posts
+    from wadai.read.users import read_users as read_users
+    from wadai.report.edits import build_report as build_report
+    from wadai.result import Result as Result
+    from wadai.result import load as load
+    from wadai.text.tokenizer import Tokenizer as Tokenizer
+    from wadai.trends.volumes import topic_volumes as topic_volumes
 
 __version__ = "0.1.0"
 
 # Names load on first use, which keeps Numba and Polars out of `wadai --help`.
 _HOMES = {
     "BTM": "models.btm",
+    "CDTM": "models.tagged",
+    "CorrLDA": "models.tagged",
+    "NATM": "models.tagged",
+    "Result": "result",
+    "Tokenizer": "text.tokenizer",
     "WadaiError": "errors",
+    "analyze": "analysis",
+    "build_report": "report.edits",
+    "load": "result",
+    "read_posts": "read.spool",
+    "read_users": "read.users",
+    "topic_volumes": "trends.volumes",
+    "update": "analysis",
 }
 __all__ = list(_HOMES)
 

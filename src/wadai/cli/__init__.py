@@ -3,30 +3,54 @@
 Commands import the library inside their bodies, so that `--help` stays quick.
 """
 
+import io
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
+import wadai
+from wadai.cli.attributes import attributes
+from wadai.cli.inspect import inspect
+from wadai.cli.report import report
+from wadai.cli.run import demo, run, update
 from wadai.errors import WadaiError
 
 app = typer.Typer(
     help="Find what burst on social media, when, and who was talking.",
     add_completion=False,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
 )
+for command in (demo, inspect, run, update, report, attributes):
+    app.command()(command)
 
 
-@app.callback()
-def _options() -> None:
-    pass
+@app.callback(invoke_without_command=True)
+def _options(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    if version or context.invoked_subcommand is None:
+        print(f"wadai {wadai.__version__}" if version else context.get_help())
+        raise typer.Exit
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a console may lack Japanese
     try:
         app(prog_name="wadai")
     except WadaiError as error:
         _fail(str(error))
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        _fail(
+            f"{error.strerror or error}{where}; check the path, its permissions and the free space."
+        )
+    except MemoryError:
+        _fail("Memory ran out; ask for fewer --topics, a larger --bin, or fewer posts.")
 
 
 def _fail(message: str) -> NoReturn:

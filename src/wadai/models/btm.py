@@ -60,13 +60,13 @@ class BTM(TopicModel):
         n_topics: int = 20,
         *,
         alpha: float | None = None,
-        beta: float = 0.1,
+        beta: float = 0.05,
         learn_alpha: bool = True,
         n_passes: int = PASSES,
         batch_size: int | None = None,
         segment_size: int | None = None,
         step_offset: float | None = None,
-        step_decay: float = 0.6,
+        step_decay: float = 0.75,
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -171,7 +171,12 @@ class BTM(TopicModel):
         return Trainer(word_topics, alpha, float(self.beta), workers)
 
     def _fit_growing_batches(
-        self, trainer: Trainer, counts: Sparse, order: Any, n_first: int, advance: Callable[[float], None]
+        self,
+        trainer: Trainer,
+        counts: Sparse,
+        order: Any,
+        n_first: int,
+        advance: Callable[[float], None],
     ) -> None:
         reached = np.cumsum(pairs_by_document(counts)[order])
         sizes = [max(1, int(np.searchsorted(reached, LARGEST_BATCH_PAIRS, side="right")))]
@@ -194,7 +199,11 @@ class BTM(TopicModel):
             self._absorb(trainer, counts[rest], lambda done: advance(done / work))
 
     def _fit_drawn_batches(
-        self, trainer: Trainer, counts: Sparse, random: np.random.Generator, advance: Callable[[float], None]
+        self,
+        trainer: Trainer,
+        counts: Sparse,
+        random: np.random.Generator,
+        advance: Callable[[float], None],
     ) -> None:
         biterms = Biterms.of_documents(counts, self.n_topics, trainer.workers)
         pairs, batch_size = biterms.pairs(), int(self.batch_size or 1)
@@ -204,9 +213,13 @@ class BTM(TopicModel):
         offset, n_steps = self._offset(min(batch_size, self.segment_size or batch_size)), 0
         for done in range(0, n_batches, at_once):
             n_drawn = min(at_once, n_batches - done)
-            drawn, bounds = draw_segments(pairs, reached, n_drawn, batch_size, self.segment_size, random)
+            drawn, bounds = draw_segments(
+                pairs, reached, n_drawn, batch_size, self.segment_size, random
+            )
             steps = n_steps + np.arange(len(bounds) - 1)
-            trainer.step_segments(drawn, bounds, step_size(steps, offset, self.step_decay), biterms.total)
+            trainer.step_segments(
+                drawn, bounds, step_size(steps, offset, self.step_decay), biterms.total
+            )
             n_steps += len(steps)
             if self.learn_alpha and done <= n_batches // 2 < done + at_once:
                 trainer.learn_alpha()
@@ -219,7 +232,9 @@ class BTM(TopicModel):
             if not biterms.total:
                 continue
             seen, origin = trainer.sizes.sum(), trainer.rows.copy()
-            size = float(step_size(seen / biterms.total, self._offset(biterms.total), self.step_decay))
+            size = float(
+                step_size(seen / biterms.total, self._offset(biterms.total), self.step_decay)
+            )
             for _ in range(PASSES_ON_NEW_DOCUMENTS):
                 trainer.step(biterms, size, seen + biterms.total, origin)
                 advance(span[1] - span[0])

@@ -76,7 +76,11 @@ def _gather(
         store(work, 1, k, splat(zero))
     while start < stop:
         i = np.uint64(start)
-        j, m, n = np.uint64(start + stride), np.uint64(start + 2 * stride), np.uint64(start + 3 * stride)
+        j, m, n = (
+            np.uint64(start + stride),
+            np.uint64(start + 2 * stride),
+            np.uint64(start + 3 * stride),
+        )
         a, a_count = partners[i], counts[i]
         b, b_count = (partners[j], counts[j]) if j < np.uint64(stop) else (a, zero)
         c, c_count = (partners[m], counts[m]) if m < np.uint64(stop) else (a, zero)
@@ -126,7 +130,9 @@ def step_words(
         _gather(rows, partners, counts, ends[row], ends[row + 1], 1, work)
         for k in range(0, width, LANES):
             shares = load(work, 0, k) * load(work, 1, k)
-            store(out, word, k, splat(keep) * load(base, word, k) + splat(gain) * shares + splat(add))
+            store(
+                out, word, k, splat(keep) * load(base, word, k) + splat(gain) * shares + splat(add)
+            )
         for k in range(width):
             sums[k] += out[word, k]
 
@@ -210,7 +216,9 @@ def document_topics(
     for document in range(starts.size - 1):
         start, stop = starts[document], starts[document + 1]
         for k in range(0, width, LANES):
-            lone = load(weights, 0, k) * load(rows, words[start], k) if stop - start == 1 else splat(0)
+            lone = (
+                load(weights, 0, k) * load(rows, words[start], k) if stop - start == 1 else splat(0)
+            )
             store(work, 2, k, lone)
         hands = _hands(stop - start)
         for entry in range(start, stop - hands):

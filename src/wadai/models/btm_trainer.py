@@ -63,7 +63,10 @@ class Trainer:
                 self.step(segment, float(size), n_biterms)
             return
         # Most words are in no such short segment, so visiting them all would be the whole cost.
-        word_topics, shares = self.word_topics.astype(np.float64), np.empty((longest + 1, self.n_topics))
+        word_topics, shares = (
+            self.word_topics.astype(np.float64),
+            np.empty((longest + 1, self.n_topics)),
+        )
         state = self.alpha, self.beta, word_topics, self.sizes, shares
         scale = small_steps(bounds, *pairs, sizes, n_biterms, *state)
         self._set(scale * word_topics)

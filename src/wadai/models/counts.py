@@ -49,10 +49,12 @@ def count_tokens(token_lists: pl.Series, vocabulary: Sequence[str]) -> Sparse:
 
 
 def canonical(matrix: Any) -> Sparse:
-    """Return a CSR copy with float32 counts, sorted int32 columns, int64 offsets and no zeros."""
+    """Return a CSR copy with float32 counts, int32 indices, sorted columns and no zeros."""
     counts = sparse.csr_array(matrix, dtype=np.float32, copy=True)
     counts.sum_duplicates()
     counts.eliminate_zeros()
+    if counts.nnz >= 2**31:
+        raise WadaiError("The matrix has over two billion entries; pass it in parts.")
     counts.indices = counts.indices.astype(np.int32, copy=False)
-    counts.indptr = counts.indptr.astype(np.int64, copy=False)
+    counts.indptr = counts.indptr.astype(np.int32, copy=False)
     return counts

@@ -8,7 +8,7 @@ from wadai.kernels import kernel
 from wadai.models.lanes import LANES, load, padded_zeros, splat, store
 
 # With fewer clusters than this, the first seeds decide the result. So find this many, and merge.
-FEWEST_CLUSTERS = 32
+FEWEST_CLUSTERS = 64
 ROUNDS = 5
 
 

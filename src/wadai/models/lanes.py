@@ -42,7 +42,9 @@ register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
-    row, column = (context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2))
+    row, column = (
+        context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2)
+    )
     offset = builder.add(builder.mul(row, builder.extract_value(matrix.shape, 1)), column)
     return builder.bitcast(builder.gep(matrix.data, [offset]), _VECTOR.as_pointer())
 

@@ -1,0 +1,149 @@
+"""The commands that run the main job: `run`, `update` and `demo`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import wadai
+from wadai.cli.reading import Posts, with_reading
+from wadai.cli.summary import print_json, print_summary
+from wadai.errors import WadaiError
+from wadai.read.options import ReadOptions
+
+
+def _option(panel: str | None, metavar: str | None, text: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+Output = Annotated[Path, _option(None, "DIR", "The result folder.", "--output", "-o")]
+Users = Annotated[
+    str | None, _option("Accounts", "FILE", "A table of user, bio and any columns to group by.")
+]
+Jobs = Annotated[int | None, _option("Computing", "N", "Cores to use. Default: all.")]
+Scheduler = Annotated[str | None, _option("Computing", "ADDRESS", "A Dask scheduler to run on.")]
+Words = list[str] | None
+
+
+@with_reading
+def run(
+    posts: Posts,
+    reading: ReadOptions,
+    output: Output,
+    topics: Annotated[
+        int | None, _option("Topics", "K", "Themes. Default: chosen from the data.")
+    ] = None,
+    model: Annotated[str, _option("Topics", "btm|hashtag-lda", "The topic model.")] = "btm",
+    events: Annotated[
+        bool, _option("Topics", None, "Find event topics beside BTM's themes.")
+    ] = True,
+    min_pool_posts: Annotated[
+        int | None, _option("Topics", "N", "hashtag-lda: the fewest posts of a pool.")
+    ] = None,
+    hashtag_counting: Annotated[
+        str,
+        _option("Topics", "shared|full", "hashtag-lda: full counts a post once for each hashtag."),
+    ] = "shared",
+    bin: Annotated[
+        str | None, _option("Bursts", "1h|1d|1w|1mo", "Bin size. Default: chosen from the data.")
+    ] = None,
+    detector: Annotated[
+        str, _option("Bursts", "NAME", "auto, sigma, sigma-others or kleinberg.")
+    ] = "auto",
+    false_discovery_rate: Annotated[
+        float, _option("Bursts", "SHARE", "The share of bursts that may be chance.")
+    ] = 0.05,
+    track: Annotated[
+        Words, _option("Bursts", "WORD", "Also count and test this word or #hashtag.")
+    ] = None,
+    users: Users = None,
+    keyword: Annotated[
+        Words,
+        _option(
+            "Accounts", "WORD", "Split bursts by this attribute, inferred from bios and posts."
+        ),
+    ] = None,
+    stop_word: Annotated[Words, _option("Words", "WORD", "Leave this word out.")] = None,
+    dictionary_word: Annotated[
+        Words, _option("Words", "WORD", "Keep this name or phrase whole.")
+    ] = None,
+    stop_words: Annotated[Path | None, _option("Words", "FILE", "Stop words, one a line.")] = None,
+    dictionary: Annotated[
+        Path | None, _option("Words", "FILE", "Dictionary words, one a line.")
+    ] = None,
+    japanese: Annotated[
+        str, _option("Words", "names|published", "The Japanese noun filter.")
+    ] = "names",
+    seed: Annotated[int, _option("Computing", "N", "The random seed.")] = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find the topics and bursts of some posts, and write tables and a report."""
+    result = wadai.analyze(
+        posts,
+        output,
+        topics=topics,
+        bin=bin,
+        model=model,
+        detector=detector,
+        events=events,
+        false_discovery_rate=false_discovery_rate,
+        track=track or (),
+        users=users,
+        keywords=keyword or (),
+        stop_words=[*(stop_word or ()), *_lines(stop_words)],
+        dictionary=[*(dictionary_word or ()), *_lines(dictionary)],
+        japanese=japanese,  # type: ignore[arg-type]
+        min_pool_posts=min_pool_posts,
+        hashtag_counting=hashtag_counting,
+        seed=seed,
+        n_jobs=jobs,
+        scheduler=scheduler,
+        verbose=True,
+        **reading,
+    )
+    print_summary(result, result.bursts, output)
+
+
+@with_reading
+def update(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
+    posts: Posts,
+    reading: ReadOptions,
+    json: Annotated[bool, _option(None, None, "Print the new bursts as JSON.", "--json")] = False,
+    users: Users = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Add posts to a result, and print the bursts that are new."""
+    result = wadai.update(
+        folder, posts, users=users, n_jobs=jobs, scheduler=scheduler, verbose=True, **reading
+    )
+    if json:
+        print_json(result.new_bursts)
+    else:
+        print_summary(result, result.new_bursts, folder, updated=True)
+
+
+def demo(output: Output = Path("wadai-demo")) -> None:
+    """Analyse invented English and Japanese posts with planted events."""
+    from wadai.synthetic import generate
+
+    stream = generate()
+    posts, users = (
+        stream.posts.select("id", "time", "user", "text"),
+        stream.users.select("user", "bio", "region"),
+    )
+    result = wadai.analyze(posts, output, users=users, verbose=True)
+    print_summary(result, result.bursts, output)
+
+
+def _lines(path: Path | None) -> list[str]:
+    if path is None:
+        return []
+    from charset_normalizer import from_path
+
+    text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp932", "cp1252"]).best()
+    if text is None:
+        raise WadaiError(f"{path} is not a text file; save it as UTF-8, one word a line.")
+    return [line.strip() for line in str(text).splitlines() if line.strip()]

@@ -1,0 +1,72 @@
+"""The settings of an analysis, as run.json keeps them, and their checks."""
+
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Any, Self
+
+from wadai.arrays import Ints
+from wadai.errors import WadaiError
+from wadai.read.options import ReadOptions, listed
+from wadai.trends.bins import bin_length, choose_bin, choose_event_bin
+from wadai.trends.detectors import DETECTORS
+
+_CHOICES = {
+    "model": ("btm", "hashtag-lda"),
+    "detector": tuple(DETECTORS),
+    "hashtag_counting": ("shared", "full"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """`wadai.analyze` describes each. Those that are None are chosen from the data."""
+
+    model: str
+    detector: str
+    topics: int | None
+    bin: str | None
+    tz: str
+    seed: int
+    events: bool
+    event_bin: str | None = None
+    false_discovery_rate: float
+    min_pool_posts: int | None
+    hashtag_counting: str
+    track: list[str]
+    keywords: list[Any]
+    tokenizer: dict[str, Any]
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise WadaiError(
+                    f"{_flag(name)} cannot be {getattr(self, name)!r}; choose from {listed(choices)}."
+                )
+        for name, lowest in (("topics", 1), ("min_pool_posts", 1), ("seed", 0)):
+            value = getattr(self, name)
+            if value is None and name != "seed":
+                continue
+            if not isinstance(value, Integral) or not lowest <= int(value) < 2**31:
+                raise WadaiError(
+                    f"{_flag(name)} cannot be {value!r}; give a whole number from {lowest}."
+                )
+            object.__setattr__(self, name, int(value))
+        if not 0 < self.false_discovery_rate < 1:
+            raise WadaiError(
+                f"--false-discovery-rate cannot be {self.false_discovery_rate}; give a share "
+                "such as 0.05."
+            )
+        if not all(word.strip(' "#＃') for word in self.track):
+            raise WadaiError("--track was given no word; name a word, a phrase or a #hashtag.")
+        if self.bin is not None:
+            bin_length(self.bin)
+
+    def with_bins(self, times: Ints) -> Self:
+        """Choose the sizes of bins that are still open."""
+        size = self.bin or choose_bin(times)
+        return replace(self, bin=size, event_bin=self.event_bin or choose_event_bin(times))
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

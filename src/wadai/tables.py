@@ -1,0 +1,137 @@
+"""The tables and files of a result, made from what the job found."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from wadai.arrays import Bools, Ints
+from wadai.spreadsheet import write_csv
+from wadai.store import Store, scan
+from wadai.trends.activity import Activity
+from wadai.trends.bursts import Bursts
+from wadai.trends.portraits import N_WORDS, Portraitist, distinct_words
+from wadai.trends.tally import group_posts
+from wadai.trends.themes import word_columns
+from wadai.trends.volumes import Assignment
+
+BURST_COLUMNS = (
+    *("rank", "topic", "kind", "label", "start", "peak", "end", "posts", "expected", "ratio"),
+    *("accounts", "q_value", "words", "hashtags", "hashtag_posts", "loudest_share", "copied_share"),
+    *("recurs", "ongoing", "new", "first_post"),
+)
+POSTS_FOR_EXAMPLES = 100_000
+
+
+def topic_table(
+    model: Any, bursts: Bursts, volumes: pl.DataFrame, earlier: pl.DataFrame | None
+) -> pl.DataFrame:
+    """Return themes and events. An earlier event that has lost its posts keeps its row."""
+    top = model.top_words(N_WORDS)["words"]
+    themes = pl.DataFrame(
+        {
+            "topic": np.arange(len(top), dtype=np.int32),
+            "kind": "theme",
+            "label": [" ".join(distinct_words(words)) for words in top.to_list()],
+            "words": top.list.join(" "),
+        }
+    )
+    events = bursts.events.select("topic", pl.lit("event").alias("kind"), "label", "words")
+    known = [] if earlier is None else [earlier.select(themes.columns)]
+    sizes = volumes.group_by("topic").agg(pl.col("posts").sort().cum_sum().last().round(1))
+    return (
+        pl.concat([themes, events, *known])
+        .unique("topic", keep="first")
+        .join(sizes, on="topic", how="left")
+        .select("topic", "kind", "label", pl.col("posts").fill_null(0), "words")
+        .sort("topic")
+    )
+
+
+def example_table(
+    store: Store, bursts: Bursts, model: Any, assignment: Assignment, activity: Activity
+) -> pl.DataFrame:
+    """Return each burst's first post and examples, and each theme's examples."""
+    corpus, portray = activity.corpus, Portraitist(activity, assignment.weight)
+    sample = np.sort(activity.order[:: 1 + len(activity.order) // POSTS_FOR_EXAMPLES])
+    themes = np.where(assignment.topic[sample] < model.n_topics, assignment.topic[sample], -1)
+    order, starts = group_posts(themes, corpus.account[sample], model.n_topics)
+    columns = word_columns(corpus, model.vocabulary_)
+    word_ids = np.argsort(columns)[np.sum(columns < 0) :]
+    top = model.top_words(N_WORDS, vocabulary=word_ids.tolist())["words"].to_list()
+    of_themes = [
+        (None, topic, "example", row)
+        for topic in np.flatnonzero(np.diff(starts)).tolist()
+        for row in portray.examples(
+            sample[order[starts[topic] : starts[topic + 1]]], np.array(top[topic])
+        )
+    ]
+    firsts = bursts.table.select("rank", "topic", role=pl.lit("first"), row="first_row")
+    others = bursts.table.select(
+        "rank", "topic", role=pl.lit("example"), row="example_rows"
+    ).explode("row")
+    examples = pl.concat(
+        [firsts, others.drop_nulls(), pl.DataFrame(of_themes, firsts.schema, orient="row")]
+    )
+    posts = store.rows(examples["row"].to_numpy(), ["id", "time", "user", "text", "url"])
+    local = pl.col("time").dt.convert_time_zone(activity.bins.tz)
+    return (
+        examples.drop("row")
+        .hstack(posts.with_columns(local))
+        .sort("rank", nulls_last=True, maintain_order=True)
+    )
+
+
+def burst_table(
+    bursts: Bursts, examples: pl.DataFrame, earlier: pl.DataFrame | None
+) -> pl.DataFrame:
+    """Return the public columns. A burst is `new` unless its topic had one that it overlaps."""
+    table = bursts.table
+    seen = table.join(table.clear() if earlier is None else earlier, on="topic").filter(
+        pl.col("start") <= pl.col("end_right"), pl.col("start_right") <= pl.col("end")
+    )
+    return table.with_columns(
+        new=~pl.col("rank").is_in(seen["rank"].implode()),
+        first_post=examples.filter(role="first")["id"],
+    ).select(BURST_COLUMNS)
+
+
+def voice_table(bursts: Bursts, accounts: pl.Series) -> pl.DataFrame:
+    voices = (
+        bursts.table.select("rank", user="voices", posts="voice_posts")
+        .explode("user", "posts")
+        .drop_nulls()
+    )
+    return voices.with_columns(user=accounts.gather(voices["user"]))
+
+
+def write_posts(
+    store: Store, assignment: Assignment, post_rank: Ints, withdrawn: Bools, tz: str
+) -> None:
+    """Write posts.parquet, a part at a time."""
+    read = pl.concat(scan(part).select("id", "time", "user") for part in store.parts)
+    found = {
+        "topic": assignment.topic,
+        "weight": assignment.weight,
+        "burst": post_rank,
+        "gone": withdrawn,
+    }
+    posts = (
+        pl.concat([read, pl.LazyFrame(found)], how="horizontal")
+        .filter(~pl.col("gone"))
+        .drop("gone")
+        .with_columns(pl.col("time").dt.convert_time_zone(tz), pl.col("burst").replace(0, None))
+    )
+    with (store.folder / "posts.parquet").open("wb") as file:
+        posts.sink_parquet(file, compression_level=1)
+
+
+def write_tables(store: Store, tables: dict[str, pl.DataFrame]) -> None:
+    """Keep every table with its types, and write those that users open as CSV too."""
+    for name, table in tables.items():
+        store.write_table(name, table)
+    optional = ["groups"] * bool(len(tables["groups"])) + ["tracked", "tracked_bursts"] * bool(
+        len(tables["tracked"])
+    )
+    for name in ("bursts", "topics", *optional):
+        write_csv(tables[name], store.folder / f"{name}.csv")

@@ -1,0 +1,160 @@
+"""How many accounts use each word in each bin, and how many usually do."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from wadai.arrays import Floats, Ints
+from wadai.kernels import kernel
+from wadai.text.corpus import Corpus
+from wadai.trends.bins import DAY, HOUR, Bins, bin_length
+from wadai.trends.tally import Tallier, group_posts
+from wadai.workers import Workers
+
+# A baseline is the four weeks before. Where those hold few posts or bins it reaches further back,
+# and at the start of the data, forward.
+BASELINE_DAYS = 28
+BASELINE_POSTS = 10_000
+BASELINE_BINS = 14
+FEWEST_BASELINE_DAYS = 3
+UNSEEN_COUNT = 0.5  # the prior count of every word in a baseline
+
+
+class Baseline(NamedTuple):
+    bins: Ints
+    counts: Floats  # voices of each word of the vocabulary
+    exposure: float
+
+    def rates(self, words: Ints) -> Floats:
+        """Return the voices that each word has for one unit of exposure."""
+        return (self.counts[words] + UNSEEN_COUNT) / (self.exposure + 1)
+
+
+class Activity:
+    """The posts of each bin, and their words' counts. Posts whose bin is −1 are left out."""
+
+    def __init__(self, corpus: Corpus, bins: Bins, post_bins: Ints, workers: Workers) -> None:
+        self.corpus, self.bins, self.post_bins = corpus, bins, post_bins
+        self.tally = Tallier(corpus)
+        self.order, self.starts = group_posts(post_bins, corpus.account, len(bins))
+        self.sizes = np.diff(self.starts)
+        cuts = np.searchsorted(self.starts, np.arange(0, len(self.order), 250_000))
+        tasks = ([self.posts(t) for t in run] for run in np.split(np.arange(len(bins)), cuts[1:]))
+        cells = [cell for run in workers.map(partial(_count_bins, corpus), tasks) for cell in run]
+        self._ends = np.cumsum([0, *(len(words) for words, _, _ in cells)])
+        self._words = np.concatenate([words for words, _, _ in cells])
+        self._voices = np.concatenate([voices for _, voices, _ in cells])
+        # An account that repeats itself adds nothing to a bin's exposure.
+        self.exposure: Floats = np.array([exposure for _, _, exposure in cells], np.float64)
+        self._latest: tuple[int, Baseline] | None = None
+        self._filled = np.flatnonzero(self.sizes)
+        self._reached = np.concatenate([[0], np.cumsum(self.exposure[self._filled])])
+        length = bin_length(bins.size)
+        self._fewest_bins = max(BASELINE_BINS, FEWEST_BASELINE_DAYS * DAY // length)
+        periods = [1] * (length < DAY) + [7] * (HOUR <= length <= DAY)
+        self._same_phase = [
+            bins.shifted([period * n for n in (-4, -3, -2, -1, 1, 2, 3, 4)]) for period in periods
+        ]
+
+    def posts(self, t: int) -> Ints:
+        """Return the posts of bin `t`, each account's together."""
+        return self.order[self.starts[t] : self.starts[t + 1]]
+
+    def cells(self, t: int) -> tuple[Ints, Ints]:
+        """Return the words of bin `t`, sorted, and their voices."""
+        part = slice(self._ends[t], self._ends[t + 1])
+        return self._words[part], self._voices[part]
+
+    def voices(self, words: Ints, bins: Ints) -> Floats:
+        """Return the voices of some words in some bins, as bins × words."""
+        out = np.zeros((len(bins), len(words)))
+        _look_up(
+            words.astype(np.int32),
+            bins.astype(np.int64),
+            self._ends,
+            self._words,
+            self._voices,
+            out,
+        )
+        return out
+
+    def _baseline_bins(self, t: int) -> Ints:
+        """Return the bins that say what is usual for bin `t`."""
+        filled, reached = self._filled, self._reached
+        before, after = np.searchsorted(filled, [t, t + 1])
+        since = self.bins.edges[t] - BASELINE_DAYS * DAY - HOUR
+        low = min(
+            int(np.searchsorted(filled, np.searchsorted(self.bins.edges, since))),
+            int(np.searchsorted(reached, reached[before] - BASELINE_POSTS, side="right")) - 1,
+            before - self._fewest_bins,
+        )
+        low = max(low, 0)
+        lacking = BASELINE_POSTS - (reached[before] - reached[low])
+        high = max(
+            int(np.searchsorted(reached, reached[after] + lacking)),
+            after + max(0, self._fewest_bins - (before - low)),
+        )
+        return np.concatenate([filled[low:before], filled[after:high]])
+
+    def baseline(self, t: int) -> Baseline:
+        """Return the baseline of bin `t`. The last one is kept, so ask in order of time."""
+        if self._latest is None or self._latest[0] != t:
+            bins, counts = self._baseline_bins(t), np.zeros(len(self.corpus.vocabulary))
+            _add_bins(bins, self._ends, self._words, self._voices, counts)
+            self._latest = t, Baseline(bins, counts, float(self.exposure[bins].sum()))
+        return self._latest[1]
+
+    def usual_rates(self, words: Ints, first: int, last: int) -> Floats:
+        """Return the words' baseline rates for a run of bins, which itself is left out of them."""
+        bins, counts, exposure = self.baseline(first)
+        own = bins[(bins > first) & (bins <= last)]
+        if len(own) in (0, len(bins)):
+            return self.baseline(first).rates(words)
+        outside = counts[words] - self.voices(words, own).sum(axis=0)
+        return (outside + UNSEEN_COUNT) / (exposure - self.exposure[own].sum() + 1)
+
+    def expected(self, words: Ints, t: int, rates: Floats) -> Floats:
+        """Return the words' usual voices in bin `t`: by `rates`, or by a daily or weekly habit."""
+        for same_phase in self._same_phase:
+            bins = same_phase[t][same_phase[t] >= 0]
+            bins = bins[self.exposure[bins] > 0]
+            if len(bins) >= 2:
+                # The lower median, so that one repeat of an event is not yet a habit.
+                shares = np.sort(self.voices(words, bins) / self.exposure[bins, None], axis=0)
+                rates = np.maximum(rates, shares[(len(bins) - 1) // 2])
+        return np.asarray(rates * self.exposure[t])
+
+    def total_voices(self) -> Floats:
+        return np.bincount(self._words, self._voices, len(self.corpus.vocabulary))
+
+
+def _count_bins(corpus: Corpus, bins: list[Ints]) -> list[tuple[Ints, Ints, int]]:
+    tally, cells = Tallier(corpus), []
+    for posts in bins:
+        words, _, voices = tally(posts)
+        order = np.argsort(words)
+        account = corpus.account[posts].astype(np.int64)
+        keys = np.sort(np.where(account >= 0, account << 32 | corpus.text[posts], -1 - posts))
+        cells.append((words[order], voices[order], len(keys) - int(np.sum(keys[1:] == keys[:-1]))))
+    return cells
+
+
+@kernel
+def _add_bins(bins: Ints, ends: Ints, words: Ints, voices: Ints, out: Floats) -> None:
+    for t in bins:
+        for cell in range(np.uint64(ends[t]), np.uint64(ends[t + 1])):
+            out[np.uint32(words[cell])] += voices[cell]
+
+
+@kernel
+def _look_up(wanted: Ints, bins: Ints, ends: Ints, words: Ints, voices: Ints, out: Floats) -> None:
+    for row in range(bins.size):
+        for column in range(wanted.size):
+            low, high = ends[bins[row]], ends[bins[row] + 1]
+            stop = high
+            while low < high:
+                middle = (low + high) // 2
+                low, high = (middle + 1, high) if words[middle] < wanted[column] else (low, middle)
+            if low < stop and words[low] == wanted[column]:
+                out[row, column] = voices[low]

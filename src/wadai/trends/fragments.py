@@ -1,0 +1,126 @@
+"""Finding, within one bin, the groups of posts whose words burst together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wadai.arrays import Bools, Floats, Ints
+from wadai.trends.activity import UNSEEN_COUNT, Activity, Baseline
+from wadai.trends.detectors.significance import log_tail
+from wadai.trends.tally import add_rows
+
+# A seed word starts a fragment. The threshold on its probability only saves work: false
+# discoveries are controlled later, over whole stories.
+FEWEST_VOICES = 5
+SEED_RATIO = 3.0
+SEED_LOG_P = -11.0
+# Words that rise less than a seed still tell which posts belong with it.
+RISING_RATIO = 1.5
+RISING_LOG_P = -3.0
+
+
+class Fragment(NamedTuple):
+    bin: int
+    posts: Ints
+    log_p: float  # of its seed word's count, under the baseline
+
+
+def word_dispersion(activity: Activity) -> float:
+    """Return how far common words' counts vary beyond Poisson: variance = mean + this · mean²."""
+    bins = np.flatnonzero(activity.exposure)
+    common = np.argsort(-activity.total_voices(), kind="stable")[:200]
+    voices, exposure = activity.voices(common, bins), activity.exposure[bins, None]
+    # Neighbouring bins, so that a slow drift does not count as noise.
+    both, share = voices[1:] + voices[:-1], exposure[1:] / (exposure[1:] + exposure[:-1])
+    spread = (both * share * (1 - share))[both >= 20]
+    squares = ((voices[1:] - both * share) ** 2)[both >= 20]
+    if len(spread) < 20:
+        return 0.0
+    candidates = np.append(0, np.geomspace(0.001, 0.2, 24))
+    thin = slice(None, None, 1 + len(spread) // 20_000)
+    medians = np.median(
+        squares[thin] / (spread[thin] + 2 * candidates[:, None] * spread[thin] ** 2), axis=1
+    )
+    return float(candidates[np.abs(medians - 0.455).argmin()])  # the median of a squared normal
+
+
+def find_fragments(
+    activity: Activity, t: int, baseline: Baseline, dispersion: float, taken: Bools
+) -> list[Fragment]:
+    """Return the fragments of bin `t`, strongest first, among posts that are not yet `taken`."""
+    words, voices = activity.cells(t)
+    usual = baseline.rates(words) * activity.exposure[t]
+    hopeful = voices >= np.maximum(2, RISING_RATIO * usual)
+    words, voices = words[hopeful], voices[hopeful]
+    expected = activity.expected(words, t, baseline.rates(words))
+    # The baseline is itself a count, and uncertain when it is small.
+    spread = dispersion + 1 / (baseline.counts[words] + UNSEEN_COUNT)
+    rising = (voices >= RISING_RATIO * expected) & (
+        log_tail(voices, expected, spread) < RISING_LOG_P
+    )
+    words, voices, expected, spread = (
+        column[rising] for column in (words, voices, expected, spread)
+    )
+
+    seeds = np.flatnonzero(voices >= FEWEST_VOICES)
+    posts = activity.posts(t)
+    grid = _Grid(activity, posts, words, expected / len(posts))
+    free = ~taken[posts]
+    free_counts = grid.counts(np.flatnonzero(free))
+    fragments = []
+    while True:
+        # A word whose posts mostly belong to earlier fragments is explained by them.
+        left = free_counts[seeds] / grid.totals[seeds]
+        evidence = voices[seeds] * left
+        log_p = log_tail(evidence, expected[seeds], spread[seeds])
+        enough = evidence >= np.maximum(FEWEST_VOICES, SEED_RATIO * expected[seeds])
+        alive = (left > 0.5) & enough & (log_p < SEED_LOG_P)
+        seeds, log_p = seeds[alive], log_p[alive]
+        if not len(seeds):
+            return fragments
+        members = grid.grow(int(seeds[log_p.argmin()]), free)
+        fragments.append(Fragment(t, posts[members], float(log_p.min())))
+        free[members] = False
+        free_counts -= grid.counts(members)
+
+
+class _Grid:
+    """Which of a bin's posts hold which of its rising words."""
+
+    def __init__(self, activity: Activity, posts: Ints, words: Ints, usual_rates: Floats) -> None:
+        ends, columns, self._lengths = activity.tally.holdings(posts, words)
+        self._by_post = ends, columns
+        self.totals = np.bincount(columns, minlength=len(words))
+        rows = np.repeat(np.arange(len(posts), dtype=np.int32), np.diff(ends))
+        self._by_word = (
+            np.append(0, np.cumsum(self.totals)),
+            rows[np.argsort(columns, kind="stable")],
+        )
+        self._usual_rates = usual_rates
+
+    def counts(self, rows: Ints) -> Floats:
+        counts = np.zeros(len(self.totals))
+        add_rows(rows, np.ones(len(rows)), *self._by_post, counts)
+        return counts
+
+    def grow(self, seed: int, free: Bools) -> Ints:
+        """Return the free posts with the seed word, and those more like them than like the rest."""
+        ends, rows = self._by_word
+        core = rows[ends[seed] : ends[seed + 1]].astype(np.int64)
+        members = core = core[free[core]]
+        for _ in range(3):
+            inside, n_outside = self.counts(members), len(free) - len(members) + 1
+            within = inside / len(members)
+            without = np.maximum((self.totals - inside) / n_outside, self._usual_rates)
+            keys = np.flatnonzero((inside >= 2) & (within > without))
+            lifts = np.zeros(len(free))
+            add_rows(keys, np.log(within[keys] / without[keys]), ends, rows, lifts)
+            likely = np.flatnonzero((lifts > 0) & free)
+            absence = (within - without)[keys].sum() / self._lengths[members].mean()
+            odds = (
+                lifts[likely] - absence * self._lengths[likely] + np.log(len(members) / n_outside)
+            )
+            before, members = len(members), np.union1d(core, likely[odds > 0])
+            if len(members) == before:
+                break
+        return members

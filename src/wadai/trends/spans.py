@@ -1,0 +1,135 @@
+"""When each topic bursts: an event over the bins that hold its posts, a series by a detector."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from wadai.arrays import Bools, Floats, Ints
+from wadai.trends.bins import Bins
+from wadai.trends.detectors import Counts, Detection, find_bursts
+from wadai.trends.events import Events
+from wadai.trends.tally import group_posts
+from wadai.trends.volumes import Assignment
+
+SPAN_SCHEMA = pl.Schema(
+    {
+        "topic": pl.Int32(),
+        "start": pl.Int64(),  # bins, the end included
+        "peak": pl.Int64(),
+        "end": pl.Int64(),
+        "ratio": pl.Float64(),
+        "q_value": pl.Float64(),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The bins that results are shown in, and the posts in them."""
+
+    bins: Bins
+    post_bins: Ints  # −1 for a post that is left out
+    totals: Ints
+
+    @classmethod
+    def of(cls, times: Ints, counted: Bools, size: str, tz: str) -> Self:
+        first = int(times.min(where=counted, initial=times.max()))
+        bins = Bins.spanning(first, int(times.max(where=counted, initial=first)), size, tz)
+        post_bins = bins.locate(times, counted)
+        return cls(bins, post_bins, np.bincount(post_bins[counted], minlength=len(bins)))
+
+    def in_bins_of(self, size: str, times: Ints) -> Self:
+        same = size == self.bins.size
+        return self if same else self.of(times, self.post_bins >= 0, size, self.bins.tz)
+
+    def since(self, start: int) -> Ints:
+        """Return `post_bins`, but −1 for the posts before bin `start`."""
+        return np.where(self.post_bins >= start, self.post_bins, -1) if start else self.post_bins
+
+    def detect(
+        self, posts: Floats, accounts: Floats | None, detector: str, false_discovery_rate: float
+    ) -> Detection:
+        counts = Counts(
+            posts=posts,
+            accounts=accounts,
+            totals=self.totals.astype(np.float64),
+            times=self.bins.times,
+            covered=self.bins.covered,
+        )
+        return find_bursts(counts, detector, false_discovery_rate=false_discovery_rate)
+
+    def voices(self, series: Ints, n_series: int, account: Ints) -> tuple[Floats, Floats]:
+        """Return posts and distinct accounts, series × bins, given each post's series or −1."""
+        posts, voices = np.zeros((2, n_series, len(self.bins)))
+        order, starts = group_posts(np.where(self.post_bins >= 0, series, -1), account, n_series)
+        for k in np.flatnonzero(np.diff(starts)):
+            members = order[starts[k] : starts[k + 1]]
+            bins, who = self.post_bins[members], account[members].astype(np.int64)
+            pairs = np.unique(np.where(who >= 0, who, -1 - members) * len(self.bins) + bins)
+            posts[k] = np.bincount(bins, minlength=len(self.bins))
+            voices[k] = np.bincount(pairs % len(self.bins), minlength=len(self.bins))
+        return posts, voices
+
+
+def event_spans(events: Events, timeline: Timeline) -> pl.DataFrame:
+    """Return each event's one burst: the run of bins where its posts most exceed the usual."""
+    members = np.flatnonzero((events.share >= 0.5) & (timeline.post_bins >= 0))
+    cells = pl.DataFrame({"topic": events.topic[members], "bin": timeline.post_bins[members]})
+    cells = cells.group_by("topic", "bin").len().sort("bin").group_by("topic").agg("bin", "len")
+    columns = "topic", "bin", "len", "usual_share", "q_value"
+    rows = []
+    for topic, bins, sizes, usual_share, q_value in (
+        events.table.join(cells, on="topic").sort("topic").select(columns).rows()
+    ):
+        posts = np.bincount(np.array(bins) - bins[0], sizes)
+        expected = usual_share * timeline.totals[bins[0] : bins[-1] + 1]
+        # Each bin has a small price too, so that a lone early post does not move the start.
+        gains = np.append(0, np.cumsum(posts - 1.5 * expected - 0.01 * posts.max()))
+        stop = 1 + int((gains[1:] - np.minimum.accumulate(gains[:-1])).argmax())
+        start = int(gains[:stop].argmin())
+        ratio = posts[start:stop].sum() / max(expected[start:stop].sum(), 0.01)
+        peak = start + int(posts[start:stop].argmax())
+        rows.append((topic, bins[0] + start, bins[0] + peak, bins[0] + stop - 1, ratio, q_value))
+    return pl.DataFrame(rows, SPAN_SCHEMA, orient="row")
+
+
+def detect_topics(
+    assignment: Assignment,
+    n_topics: int,
+    timeline: Timeline,
+    account: Ints,
+    detector: str,
+    false_discovery_rate: float,
+) -> tuple[pl.DataFrame, Detection]:
+    """Run a detector on the volumes of the topics below `n_topics`."""
+    cells = assignment.volumes.filter(pl.col("topic").is_between(0, n_topics - 1))
+    volumes = np.zeros((n_topics, len(timeline.bins)))
+    volumes[cells["topic"].to_numpy(), cells["bin"].to_numpy()] = cells["posts"].to_numpy()
+    accounts = None
+    if detector == "auto" and account.max() >= 0:
+        series = np.where(assignment.topic < n_topics, assignment.topic, -1)
+        accounts = timeline.voices(series, n_topics, account)[1]
+    detection = timeline.detect(volumes, accounts, detector, false_discovery_rate)
+    spans = detection.bursts.rename({"series": "topic"}).select(*SPAN_SCHEMA).cast(SPAN_SCHEMA)
+    return spans, detection
+
+
+def span_of_posts(spans: pl.DataFrame, topic: Ints, timeline: Timeline) -> Ints:
+    """Return each post's row in `spans`, or −1."""
+    n_bins = len(timeline.bins)
+    first, last = (
+        spans["topic"].to_numpy().astype(np.int64) * n_bins + spans[side].to_numpy()
+        for side in ("start", "end")
+    )
+    order = np.append(np.argsort(first), -1)
+    first, last = first[order[:-1]], np.append(last, -1)
+    out = np.empty(len(topic), np.int32)
+    for start in range(0, len(topic), 1 << 20):
+        part = slice(start, start + (1 << 20))
+        bins = timeline.post_bins[part]
+        cells = topic[part].astype(np.int64) * n_bins + bins
+        rows = order[np.searchsorted(first, cells, side="right") - 1]
+        out[part] = np.where((cells <= last[rows]) & (bins >= 0), rows, -1)
+    return out

@@ -1,0 +1,98 @@
+"""Joining fragments into stories: those near in time whose posts stand out by the same words."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from wadai.arrays import Bools, Floats, Ints
+from wadai.trends.activity import Activity
+from wadai.trends.bins import DAY, HOUR, bin_length
+from wadai.trends.fragments import FEWEST_VOICES, find_fragments
+
+PROFILE_WORDS = 40
+SAME_STORY = 0.3  # the cosine between profiles
+
+
+@dataclass
+class Story:
+    first: int  # bins
+    last: int
+    posts: list[Ints]
+    log_p: float
+    profile: dict[int, float]  # what each word tells of the story
+
+    def likeness(self, other: "Story") -> float:
+        shared = self.profile.keys() & other.profile.keys()
+        dot = sum(math.sqrt(self.profile[word] * other.profile[word]) for word in shared)
+        return dot / math.sqrt(sum(self.profile.values()) * sum(other.profile.values()))
+
+    def absorb(self, other: "Story") -> None:
+        self.first, self.last = min(self.first, other.first), max(self.last, other.last)
+        self.posts += other.posts
+        self.log_p = min(self.log_p, other.log_p)
+        both = Counter(self.profile)
+        both.update(other.profile)
+        self.profile = dict(both.most_common(PROFILE_WORDS))
+
+
+def surprise(counts: Floats, expected: Floats) -> Floats:
+    """Return the Poisson log-likelihood ratio of counts above what is expected, and else zero."""
+    ratio = np.maximum(counts / expected, 1)
+    return np.asarray(expected * (ratio * np.log(ratio) - ratio + 1))
+
+
+def longest_pause(size: str) -> int:
+    """Return how many bins apart two parts of one story may be: a night, or two daily bins."""
+    length = bin_length(size)
+    return 2 if length >= DAY else min(36, max(3, 14 * HOUR // length))
+
+
+def find_stories(activity: Activity, start: int, dispersion: float, taken: Bools) -> list[Story]:
+    """Return the stories from bin `start` on, among the posts that are not `taken`."""
+    stories = []
+    for t in start + np.flatnonzero(activity.sizes[start:] >= FEWEST_VOICES):
+        baseline = activity.baseline(t)
+        if not baseline.exposure:
+            continue
+        for _, posts, log_p in find_fragments(activity, t, baseline, dispersion, taken):
+            words, _, voices = activity.tally(posts)
+            words, voices = words[voices > 1], voices[voices > 1]
+            weights = surprise(voices, baseline.rates(words) * voices.max())
+            best = np.argsort(-weights, kind="stable")[:PROFILE_WORDS]
+            profile = dict(zip(words[best].tolist(), (weights[best] + 1e-9).tolist(), strict=True))
+            stories.append(Story(t, t, [posts], log_p, profile))
+    while True:
+        before, stories = len(stories), _join(stories, longest_pause(activity.bins.size))
+        if len(stories) == before:
+            return sorted(stories, key=lambda story: story.first)
+
+
+def _join(stories: list[Story], pause: int) -> list[Story]:
+    """From the strongest down, join each story to the likest stronger one, if any is like it."""
+    joined: list[Story] = []
+    holders: defaultdict[tuple[int, int], set[int]] = defaultdict(
+        set
+    )  # by word and stretch of time
+    for story in sorted(stories, key=lambda story: story.log_p):
+        leading = list(story.profile)[:10]
+        stretches = range((story.first - pause) // pause, (story.last + pause) // pause + 1)
+        near = [
+            number
+            for number in {
+                n for word in leading for s in stretches for n in holders.get((word, s), ())
+            }
+            if joined[number].first - pause <= story.last
+            and story.first <= joined[number].last + pause
+        ]
+        likeness, number = max(((story.likeness(joined[n]), n) for n in near), default=(0, 0))
+        if likeness >= SAME_STORY:
+            joined[number].absorb(story)
+        else:
+            number = len(joined)
+            joined.append(story)
+        for stretch in range(story.first // pause, story.last // pause + 1):
+            for word in leading:
+                holders[word, stretch].add(number)
+    return joined
