@@ -30,9 +30,7 @@ def scan_part(part: Path) -> Scan:
     """Return all that the corpus needs of a part's posts, but for their words."""
     posts = _read(part, "time", "user", "is_repost").collect()
     users = posts["user"].drop_nulls().unique(maintain_order=True)
-    own = posts["tokens"].list.join("\x1f")
-    tags = posts["hashtags"].list.sort().list.join(" ")
-    keys = pl.DataFrame([content(posts["text"]), tags, own])
+    keys = posts.select(content(posts["text"]), "hashtags", "tokens")
     sample = posts["text"].gather_every(50).str.contains(JAPANESE_LETTER)
     return Scan(
         fingerprints=keys.hash_rows(seed=0).to_numpy(),
@@ -51,8 +49,10 @@ def scan_part(part: Path) -> Scan:
 
 def split_slice(tokenizer: Tokenizer, task: Slice) -> Tokens:
     """Return some posts' words, or their own tokens, and then their hashtags once each."""
-    first, last = int(task.rows[0]), int(task.rows[-1])
-    posts = _read(task.part).slice(first, last - first + 1).collect()[task.rows - first]
+    first = int(task.rows[0])
+    wanted = np.zeros(task.rows[-1] - first + 1, bool)
+    wanted[task.rows - first] = True
+    posts = _read(task.part).slice(first, len(wanted)).collect().filter(wanted)
     texts = posts["text"].set(posts["tokens"].is_not_null(), "")
     words = tokenizer.split(content(texts))
     words = words.without(words.matches("^#"))  # the column decides, as it may know of more
