@@ -24,7 +24,7 @@ def _document_factor(count: int, pins: int, total: float, alpha: float) -> float
 
 
 @kernel
-def _pick(weights: Floats, target: float) -> int:
+def _pick(weights: Floats, target: np.float32) -> int:
     """Return where the running sum passes `target`, or −1. The size is a multiple of four."""
     for group in range(weights.size // 4):
         k = 4 * group
@@ -179,7 +179,7 @@ def draw_tags(
 def fold_in(
     offsets: Ints, words: Ints, counts: Floats, word_topics: Floats, alpha: float, out: Floats
 ) -> None:
-    """Fill `out` with each document's expected N_ku, given φ (words × topics), by iterated means."""
+    """Fill `out` with each document's expected N_ku, given φ (words × topics)."""
     n_topics = word_topics.shape[1]
     prior = np.empty(n_topics, np.float32)
     for u in range(len(out)):

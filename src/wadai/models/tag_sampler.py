@@ -56,7 +56,7 @@ class TagChain:
         self.tag_scores, self.tag_relevance = np.zeros((2, len(self.tags)))
 
     def start_tags(self) -> None:
-        """Give each tag the topic of one of its document's words; where there is noise, half are."""
+        """Give each tag the topic of one of its document's words, or by a coin toss noise."""
         documents = self.tag_document
         words = self._random.integers(self.offsets[documents], self.offsets[documents + 1])
         self.tag_topic = self.word_topic[words].astype(np.int64)
