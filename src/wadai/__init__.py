@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from wadai.analysis import update as update
     from wadai.errors import WadaiError as WadaiError
     from wadai.models.btm import BTM as BTM
+    from wadai.models.lda import SparseLDA as SparseLDA
+    from wadai.models.selection import select_topics as select_topics
     from wadai.models.tagged import CDTM as CDTM
     from wadai.models.tagged import NATM as NATM
     from wadai.models.tagged import CorrLDA as CorrLDA
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from wadai.result import Result as Result
     from wadai.result import load as load
     from wadai.text.tokenizer import Tokenizer as Tokenizer
+    from wadai.trends.detectors import detect_bursts as detect_bursts
     from wadai.trends.volumes import topic_volumes as topic_volumes
 
 __version__ = "0.1.0"
@@ -28,13 +31,16 @@ _HOMES = {
     "CorrLDA": "models.tagged",
     "NATM": "models.tagged",
     "Result": "result",
+    "SparseLDA": "models.lda",
     "Tokenizer": "text.tokenizer",
     "WadaiError": "errors",
     "analyze": "analysis",
     "build_report": "report.edits",
+    "detect_bursts": "trends.detectors",
     "load": "result",
     "read_posts": "read.spool",
     "read_users": "read.users",
+    "select_topics": "models.selection",
     "topic_volumes": "trends.volumes",
     "update": "analysis",
 }

@@ -28,6 +28,7 @@ def analyze(
     detector: str = "auto",
     events: bool = True,
     false_discovery_rate: float = 0.05,
+    min_burst_posts: int | None = None,
     track: Sequence[str] = (),
     users: Source | None = None,
     keywords: Sequence[Any] = (),
@@ -36,6 +37,7 @@ def analyze(
     japanese: Literal["names", "published"] = "names",
     min_pool_posts: int | None = None,
     hashtag_counting: str = "shared",
+    lda_inference: str = "gibbs",
     seed: int = 0,
     n_jobs: int | None = None,
     scheduler: Any = None,
@@ -54,12 +56,14 @@ def analyze(
     detector : "auto", "sigma", "sigma-others" or "kleinberg".
     events : Whether to find event topics beside BTM's themes.
     false_discovery_rate : The share of bursts that may be chance.
+    min_burst_posts : A floor on a burst's size; by default the detector's own.
     track : Words, phrases or #hashtags to count and test on their own.
     users : A table with `user`, and `bio` or any columns that group accounts.
     keywords : Attributes to infer from bios and posts, and to split each burst by.
     stop_words, dictionary, japanese : As for `wadai.Tokenizer`.
     min_pool_posts : For hashtag-lda, the fewest posts of a pool; by default 10, 5 or 3.
     hashtag_counting : For hashtag-lda, "shared", or "full" as published.
+    lda_inference : For hashtag-lda, "gibbs", or "stochastic" as published.
     seed : Gives the same tables on any number of cores.
     n_jobs : The cores to use; by default all.
     scheduler : A Dask `Client`, or a scheduler's address.
@@ -76,7 +80,9 @@ def analyze(
         seed=seed,
         events=events and model == "btm",
         false_discovery_rate=false_discovery_rate,
+        min_burst_posts=min_burst_posts,
         min_pool_posts=min_pool_posts,
+        lda_inference=lda_inference,
         hashtag_counting=hashtag_counting,
         track=list(dict.fromkeys(_as_list(track))),
         keywords=_as_list(keywords),

@@ -118,10 +118,13 @@ def run_job(
         )
 
     with _stage("write", seconds):
-        examples = tables.example_table(store, bursts, model, assignment, activity)
+        top = tables.theme_words(model, activity)
+        examples = tables.example_table(store, bursts, top, assignment, activity)
         made = {
             "bursts": tables.burst_table(bursts, examples, old.table("bursts")),
-            "topics": tables.topic_table(model, bursts, assignment.volumes, earlier_topics),
+            "topics": tables.topic_table(
+                top, corpus.vocabulary, bursts, assignment.volumes, earlier_topics
+            ),
             "totals": pl.DataFrame({"time": bins.times, "posts": timeline.totals}),
             "series": bursts.series,
             "examples": examples,

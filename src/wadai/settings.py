@@ -14,6 +14,7 @@ _CHOICES = {
     "model": ("btm", "hashtag-lda"),
     "detector": tuple(DETECTORS),
     "hashtag_counting": ("shared", "full"),
+    "lda_inference": ("gibbs", "stochastic"),
 }
 
 
@@ -30,8 +31,10 @@ class Settings:
     events: bool
     event_bin: str | None = None
     false_discovery_rate: float
+    min_burst_posts: int | None
     min_pool_posts: int | None
     hashtag_counting: str
+    lda_inference: str
     track: list[str]
     keywords: list[Any]
     tokenizer: dict[str, Any]
@@ -43,7 +46,12 @@ class Settings:
                 raise WadaiError(
                     f"{_flag(name)} cannot be {getattr(self, name)!r}; choose from {listed(choices)}."
                 )
-        for name, lowest in (("topics", 1), ("min_pool_posts", 1), ("seed", 0)):
+        for name, lowest in (
+            ("topics", 1),
+            ("min_burst_posts", 0),
+            ("min_pool_posts", 1),
+            ("seed", 0),
+        ):
             value = getattr(self, name)
             if value is None and name != "seed":
                 continue

@@ -12,7 +12,7 @@ from wadai.trends.activity import Activity
 from wadai.trends.bursts import Bursts
 from wadai.trends.portraits import N_WORDS, Portraitist, distinct_words
 from wadai.trends.tally import group_posts
-from wadai.trends.themes import word_columns
+from wadai.trends.themes import model_word_ids
 from wadai.trends.volumes import Assignment
 
 BURST_COLUMNS = (
@@ -23,17 +23,27 @@ BURST_COLUMNS = (
 POSTS_FOR_EXAMPLES = 100_000
 
 
+def theme_words(model: Any, activity: Activity) -> Ints:
+    """Return themes × words: of each theme's likeliest words, those that most set it apart."""
+    ids = model_word_ids(activity.corpus, model.vocabulary_)
+    columns, within = model._top_word_ids(min(5 * N_WORDS, len(ids)))
+    overall = activity.total_voices()[ids] + 1
+    telling = within * np.log1p(within / (overall / overall.sum())[columns] / 10)
+    best = np.argsort(-telling, axis=1, kind="stable")[:, :N_WORDS]
+    return ids[np.take_along_axis(columns, best, axis=1)]
+
+
 def topic_table(
-    model: Any, bursts: Bursts, volumes: pl.DataFrame, earlier: pl.DataFrame | None
+    top: Ints, names: pl.Series, bursts: Bursts, volumes: pl.DataFrame, earlier: pl.DataFrame | None
 ) -> pl.DataFrame:
     """Return themes and events. An earlier event that has lost its posts keeps its row."""
-    top = model.top_words(N_WORDS)["words"]
+    words = names.gather(top.ravel()).reshape(top.shape).arr.to_list()
     themes = pl.DataFrame(
         {
             "topic": np.arange(len(top), dtype=np.int32),
             "kind": "theme",
-            "label": [" ".join(distinct_words(words)) for words in top.to_list()],
-            "words": top.list.join(" "),
+            "label": [" ".join(distinct_words(some)) for some in words.to_list()],
+            "words": words.list.join(" "),
         }
     )
     events = bursts.events.select("topic", pl.lit("event").alias("kind"), "label", "words")
@@ -49,22 +59,17 @@ def topic_table(
 
 
 def example_table(
-    store: Store, bursts: Bursts, model: Any, assignment: Assignment, activity: Activity
+    store: Store, bursts: Bursts, top: Ints, assignment: Assignment, activity: Activity
 ) -> pl.DataFrame:
     """Return each burst's first post and examples, and each theme's examples."""
     corpus, portray = activity.corpus, Portraitist(activity, assignment.weight)
     sample = np.sort(activity.order[:: 1 + len(activity.order) // POSTS_FOR_EXAMPLES])
-    themes = np.where(assignment.topic[sample] < model.n_topics, assignment.topic[sample], -1)
-    order, starts = group_posts(themes, corpus.account[sample], model.n_topics)
-    columns = word_columns(corpus, model.vocabulary_)
-    word_ids = np.argsort(columns)[np.sum(columns < 0) :]
-    top = model.top_words(N_WORDS, vocabulary=word_ids.tolist())["words"].to_list()
+    themes = np.where(assignment.topic[sample] < len(top), assignment.topic[sample], -1)
+    order, starts = group_posts(themes, corpus.account[sample], len(top))
     of_themes = [
         (None, topic, "example", row)
         for topic in np.flatnonzero(np.diff(starts)).tolist()
-        for row in portray.examples(
-            sample[order[starts[topic] : starts[topic + 1]]], np.array(top[topic])
-        )
+        for row in portray.examples(sample[order[starts[topic] : starts[topic + 1]]], top[topic])
     ]
     firsts = bursts.table.select("rank", "topic", role=pl.lit("first"), row="first_row")
     others = bursts.table.select(

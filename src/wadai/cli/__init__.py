@@ -41,7 +41,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console may lack Japanese
     try:
-        app(prog_name="wadai")
+        sys.exit(app(prog_name="wadai", standalone_mode=False))
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "wadai")
+        _fail(f"{error.format_message().rstrip('.')}; see `{command} --help`.", status=2)
     except WadaiError as error:
         _fail(str(error))
     except OSError as error:
@@ -53,6 +56,6 @@ def main() -> None:
         _fail("Memory ran out; ask for fewer --topics, a larger --bin, or fewer posts.")
 
 
-def _fail(message: str) -> NoReturn:
+def _fail(message: str, status: int = 1) -> NoReturn:
     print(f"wadai: {message}", file=sys.stderr)
-    sys.exit(1)
+    sys.exit(status)

@@ -44,6 +44,9 @@ def run(
         str,
         _option("Topics", "shared|full", "hashtag-lda: full counts a post once for each hashtag."),
     ] = "shared",
+    lda_inference: Annotated[
+        str, _option("Topics", "gibbs|stochastic", "hashtag-lda: stochastic is as published.")
+    ] = "gibbs",
     bin: Annotated[
         str | None, _option("Bursts", "1h|1d|1w|1mo", "Bin size. Default: chosen from the data.")
     ] = None,
@@ -53,6 +56,9 @@ def run(
     false_discovery_rate: Annotated[
         float, _option("Bursts", "SHARE", "The share of bursts that may be chance.")
     ] = 0.05,
+    min_burst_posts: Annotated[
+        int | None, _option("Bursts", "N", "A floor on a burst's size. Default: the detector's.")
+    ] = None,
     track: Annotated[
         Words, _option("Bursts", "WORD", "Also count and test this word or #hashtag.")
     ] = None,
@@ -94,7 +100,9 @@ def run(
         stop_words=[*(stop_word or ()), *_lines(stop_words)],
         dictionary=[*(dictionary_word or ()), *_lines(dictionary)],
         japanese=japanese,  # type: ignore[arg-type]
+        min_burst_posts=min_burst_posts,
         min_pool_posts=min_pool_posts,
+        lda_inference=lda_inference,
         hashtag_counting=hashtag_counting,
         seed=seed,
         n_jobs=jobs,

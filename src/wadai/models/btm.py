@@ -208,6 +208,7 @@ class BTM(TopicModel):
         biterms = Biterms.of_documents(counts, self.n_topics, trainer.workers)
         pairs, batch_size = biterms.pairs(), int(self.batch_size or 1)
         reached = np.cumsum(pairs[2])
+        trainer.rescale(biterms.total)
         n_batches = max(1, round(self.n_passes * biterms.total / batch_size))
         at_once = max(1, 50_000_000 // (self.n_topics + 32) // batch_size)
         offset, n_steps = self._offset(min(batch_size, self.segment_size or batch_size)), 0
@@ -231,7 +232,9 @@ class BTM(TopicModel):
             biterms = Biterms.of_documents(counts[slice(*span)], trainer.n_topics, trainer.workers)
             if not biterms.total:
                 continue
-            seen, origin = trainer.sizes.sum(), trainer.rows.copy()
+            seen = trainer.sizes.sum()
+            trainer.rescale(seen + biterms.total)
+            origin = trainer.rows.copy()
             size = float(
                 step_size(seen / biterms.total, self._offset(biterms.total), self.step_decay)
             )

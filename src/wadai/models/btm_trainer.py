@@ -71,6 +71,10 @@ class Trainer:
         scale = small_steps(bounds, *pairs, sizes, n_biterms, *state)
         self._set(scale * word_topics)
 
+    def rescale(self, n_biterms: float) -> None:
+        """Make the counts those of a corpus of `n_biterms`, with the same topics."""
+        self._set(self.word_topics * np.float32(n_biterms / self.sizes.sum()))
+
     def learn_alpha(self) -> None:
         for _ in range(ALPHA_STEPS):
             alpha, mass = self.alpha, self.alpha.sum()

@@ -58,12 +58,11 @@ def find_topic_bursts(
 
     of_events = describe(event_spans(events, timeline))
     n_series = n_themes if detector == "auto" else max(n_themes, int(events.topic.max()) + 1)
-    spans, detection = detect_topics(
-        assignment, n_series, timeline, account, detector, settings.false_discovery_rate
-    )
+    spans, detection = detect_topics(assignment, n_series, timeline, account, settings)
     table = describe(spans)
     if detector == "auto":
-        table = pl.concat([of_events, _without_echoes(table, of_events)])
+        large = of_events.filter(pl.col("posts") >= (settings.min_burst_posts or 0))
+        table = pl.concat([large, _without_echoes(table, of_events)])
     if assignment.hashtags is not None:
         table = _with_pooled_hashtags(table, assignment.hashtags)
     ranked = _rank(table, timeline.bins)
@@ -124,9 +123,13 @@ def _with_pooled_hashtags(bursts: pl.DataFrame, terms: pl.DataFrame) -> pl.DataF
 def _rank(bursts: pl.DataFrame, bins: Bins) -> pl.DataFrame:
     """Put first what many accounts wrote, in their own words, far above the usual, and only once."""
     bursts = bursts.with_columns(find_recurrence(span_times(bursts, bins), bins.size))
-    voices = pl.coalesce("accounts", "posts") * (1 - 0.9 * pl.col("copied_share"))
+    # People come back to news, and post a greeting once.
+    original = pl.col("posts") * (1 - 0.9 * pl.col("copied_share"))
+    voices = pl.min_horizontal(
+        original, (original * pl.col("accounts")).sqrt(), 3 * pl.col("accounts")
+    )
     # Past a point, a larger ratio says only that the words are new.
-    rise = pl.col("ratio").fill_nan(1).clip(1, 100)
+    rise = pl.col("ratio").fill_nan(1).clip(1, 30)
     routine = pl.when(pl.col("recurs").is_null()).then(1).otherwise(0.4)
     score = voices * (rise.log() - 1 + 1 / rise) * routine
     return (

@@ -60,13 +60,15 @@ def fit_event_topic(activity: Activity, story: Story) -> EventTopic:
     mean_length = np.mean(
         corpus.offsets[corpus.text[posts] + 1] - corpus.offsets[corpus.text[posts]]
     )
+    # The story is as far above the usual as its anchors are, on a geometric mean.
+    usual_for_a_post = np.average(np.log(rates / n_posts)[anchors], weights=n_posts[anchors])
     return EventTopic(
         first,
         last,
         words[keys],
         np.log(np.maximum(within / without, 1))[keys],
         float(np.maximum(within - without, 0)[keys].sum() / mean_length),
-        float(rates[anchors].sum() * len(posts) / n_posts[anchors].sum()),
+        float(len(posts) * np.exp(usual_for_a_post)),
     )
 
 

@@ -11,7 +11,7 @@ from wadai.arrays import Ints
 from wadai.settings import Settings
 from wadai.text.corpus import Corpus
 from wadai.trends.events import Events
-from wadai.trends.themes import assign_posts, choose_n_themes, fit_themes, word_columns
+from wadai.trends.themes import assign_posts, choose_n_themes, fit_themes, model_word_ids
 from wadai.trends.volumes import Assignment
 from wadai.workers import Workers
 
@@ -106,8 +106,7 @@ class PoolRoute(Route):
     def fit(self, events: Events, first_new: int) -> None:
         from wadai.trends.pools import pool_counts, pool_vocabulary
 
-        columns = word_columns(self.corpus, self.model.vocabulary_ if self.model else [])
-        known = np.argsort(columns)[np.sum(columns < 0) :]
+        known = model_word_ids(self.corpus, self.model.vocabulary_ if self.model else [])
         self._words = pool_vocabulary(self.corpus, self._pools, known)
         repeats: Any = "all" if self.settings.hashtag_counting == "full" else "once"
         self._counts = pool_counts(self.corpus, self._pools, self._words, repeats=repeats)
@@ -120,13 +119,15 @@ class PoolRoute(Route):
         if first_new:
             self.model.partial_fit(self._counts[grown])
         else:
+            if self.settings.lda_inference == "stochastic":
+                self.model.set_params(n_sweeps=0, n_steps=1000, batch_size=1000, max_length=None)
             self.model.fit(self._counts)
         self.model.vocabulary_ = self.corpus.vocabulary.gather(self._words).to_list()
 
     def assign(self, posts: Ints, post_bins: Ints, events: Events, model_file: Path) -> Assignment:
         from wadai.trends.pools import assign_pools
 
-        self._prepare_model()
+        self.model.set_params(n_jobs=self.workers.count)
         found = assign_pools(self.model, self.corpus, self._pools, self._words, self._counts)
         weight = np.where(found.topic < 0, np.float32(1), found.weight)
         hashtags = found.hashtags.with_columns(pl.col("hashtag").str.strip_prefix("#"))

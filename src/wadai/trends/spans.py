@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from wadai.arrays import Bools, Floats, Ints
+from wadai.settings import Settings
 from wadai.trends.bins import Bins
 from wadai.trends.detectors import Counts, Detection, find_bursts
 from wadai.trends.events import Events
@@ -48,9 +49,7 @@ class Timeline:
         """Return `post_bins`, but −1 for the posts before bin `start`."""
         return np.where(self.post_bins >= start, self.post_bins, -1) if start else self.post_bins
 
-    def detect(
-        self, posts: Floats, accounts: Floats | None, detector: str, false_discovery_rate: float
-    ) -> Detection:
+    def detect(self, posts: Floats, accounts: Floats | None, settings: Settings) -> Detection:
         counts = Counts(
             posts=posts,
             accounts=accounts,
@@ -58,7 +57,12 @@ class Timeline:
             times=self.bins.times,
             covered=self.bins.covered,
         )
-        return find_bursts(counts, detector, false_discovery_rate=false_discovery_rate)
+        return find_bursts(
+            counts,
+            settings.detector,
+            false_discovery_rate=settings.false_discovery_rate,
+            min_posts=settings.min_burst_posts,
+        )
 
     def voices(self, series: Ints, n_series: int, account: Ints) -> tuple[Floats, Floats]:
         """Return posts and distinct accounts, series × bins, given each post's series or −1."""
@@ -100,18 +104,17 @@ def detect_topics(
     n_topics: int,
     timeline: Timeline,
     account: Ints,
-    detector: str,
-    false_discovery_rate: float,
+    settings: Settings,
 ) -> tuple[pl.DataFrame, Detection]:
     """Run a detector on the volumes of the topics below `n_topics`."""
     cells = assignment.volumes.filter(pl.col("topic").is_between(0, n_topics - 1))
     volumes = np.zeros((n_topics, len(timeline.bins)))
     volumes[cells["topic"].to_numpy(), cells["bin"].to_numpy()] = cells["posts"].to_numpy()
     accounts = None
-    if detector == "auto" and account.max() >= 0:
+    if settings.detector == "auto" and account.max() >= 0:
         series = np.where(assignment.topic < n_topics, assignment.topic, -1)
         accounts = timeline.voices(series, n_topics, account)[1]
-    detection = timeline.detect(volumes, accounts, detector, false_discovery_rate)
+    detection = timeline.detect(volumes, accounts, settings)
     spans = detection.bursts.rename({"series": "topic"}).select(*SPAN_SCHEMA).cast(SPAN_SCHEMA)
     return spans, detection
 

@@ -65,6 +65,12 @@ def word_columns(corpus: Corpus, vocabulary: list[str]) -> Ints:
     return words.cast(pl.Int32).fill_null(-1).to_numpy()
 
 
+def model_word_ids(corpus: Corpus, vocabulary: list[str]) -> Ints:
+    """Return the corpus's id of each word of a model's vocabulary."""
+    columns = word_columns(corpus, vocabulary)
+    return np.argsort(columns)[np.sum(columns < 0) :]
+
+
 def assign_posts(
     corpus: Corpus, model_file: Path, posts: Ints, post_bins: Ints, events: Events, workers: Workers
 ) -> Assignment:
@@ -87,23 +93,21 @@ def assign_posts(
 
 
 @lru_cache(maxsize=1)
-def _open_model(model_file: Path, written: int) -> BTM:
+def _open_model(model_file: Path, written: int, corpus: Corpus) -> tuple[BTM, Ints]:
     """Load the model once in each process. `written` tells apart two models at one path."""
     model: BTM = BTM.load(model_file).set_params(n_jobs=1)
-    return model
+    return model, word_columns(corpus, model.vocabulary_ or [])
 
 
 def _assign_chunk(
     corpus: Corpus, model_file: Path, task: tuple[Ints, Ints, Ints, Floats]
 ) -> Assignment:
     posts, bins, event, event_share = task
-    model = _open_model(model_file, model_file.stat().st_mtime_ns)
+    model, columns = _open_model(model_file, model_file.stat().st_mtime_ns, corpus)
     texts, rows = np.unique(corpus.text[posts], return_inverse=True)
     shares = np.zeros((0, model.n_topics), np.float32)
     if len(texts):
-        shares = model.transform(
-            corpus.counts(texts, word_columns(corpus, model.vocabulary_ or []))
-        )
+        shares = model.transform(corpus.counts(texts, columns))
     left = 1 - event_share.astype(np.float64)
     in_event = event_share > 0
     event_cells = {"topic": event[in_event], "bin": bins[in_event], "posts": 1 - left[in_event]}

@@ -32,7 +32,7 @@ def track_words(
         posts[k], voices[k] = (
             counts[k] for counts in timeline.voices(series_of(k), k + 1, account)
         )
-    found = timeline.detect(posts, voices, settings.detector, settings.false_discovery_rate)
+    found = timeline.detect(posts, voices, settings)
     series = pl.DataFrame(
         {
             "word": words.gather(np.repeat(np.arange(len(words)), n_bins)),
