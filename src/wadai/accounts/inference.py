@@ -77,8 +77,10 @@ def infer_attributes(
         if truth is not None:
             tables = ((m, table if m == method else study.run(m)[0]) for m in methods)
             evaluation = pl.concat(evaluate(m, rows, truth) for m, rows in tables)
+        notes = study.notes()
+        del corpus, study  # Windows cannot delete a file that is still mapped
     skipped = spool.log.describe_skipped()
-    notes = [*spool.log.notes, *[f"Skipped records: {skipped}."] * bool(skipped), *study.notes()]
+    notes = [*spool.log.notes, *[f"Skipped records: {skipped}."] * bool(skipped), *notes]
     return Attributes(table, summary, evaluation, notes)
 
 

@@ -18,7 +18,7 @@ from wadai.text.corpus import Corpus
 from wadai.text.tokenizer import JAPANESE_LETTER
 from wadai.workers import Workers
 
-PENALTY = 3.0
+PENALTY = 10.0
 
 
 @dataclass(frozen=True)

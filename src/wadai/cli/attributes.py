@@ -23,7 +23,9 @@ def _option(*names: str, metavar: str, text: str, **limits: Any) -> Any:
 def attributes(
     posts: Posts,
     reading: ReadOptions,
-    output: Annotated[Path, _option("--output", "-o", metavar="DIR", text="Where to write.")],
+    output: Annotated[
+        Path, _option("--output", "-o", metavar="DIR", text="Where to write.", file_okay=False)
+    ],
     users: Annotated[
         str | None,
         _option(metavar="FILE", text="A table of user and bio. Default: the bios in the posts."),
