@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wadai.accounts.inference import infer_attributes as infer_attributes
+    from wadai.accounts.result import Attributes as Attributes
     from wadai.analysis import analyze as analyze
     from wadai.analysis import update as update
     from wadai.errors import WadaiError as WadaiError
@@ -26,6 +28,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, which keeps Numba and Polars out of `wadai --help`.
 _HOMES = {
+    "Attributes": "accounts.result",
     "BTM": "models.btm",
     "CDTM": "models.tagged",
     "CorrLDA": "models.tagged",
@@ -37,6 +40,7 @@ _HOMES = {
     "analyze": "analysis",
     "build_report": "report.edits",
     "detect_bursts": "trends.detectors",
+    "infer_attributes": "accounts.inference",
     "load": "result",
     "read_posts": "read.spool",
     "read_users": "read.users",

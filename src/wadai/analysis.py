@@ -89,6 +89,12 @@ def analyze(
         tokenizer=Tokenizer(stop_words, dictionary, japanese).settings,
         reading=reading,
     )
+    if settings.keywords:
+        from wadai.accounts.keywords import parse_keywords
+
+        parse_keywords(
+            settings.keywords, Tokenizer(**settings.tokenizer)
+        )  # refused before the work
     state = State(settings, None if users is None else read_users(users))
     with _workers(n_jobs, scheduler) as workers, progress.shown(verbose):
         if output is None:

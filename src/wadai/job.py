@@ -101,11 +101,13 @@ def run_job(
     with _stage("accounts", seconds):
         members, notes = None, list[str]()
         if settings.keywords:
-            from wadai.accounts.bridge import attribute_members
+            from wadai.accounts import attribute_members
+            from wadai.accounts.result import describe
 
             members, verdicts = attribute_members(
-                corpus, store.parts, old.users, settings.keywords, tokenizer, workers
+                corpus, store.parts, old.users, settings.keywords, tokenizer, workers, settings.seed
             )
+            notes += describe(verdicts)
         groups = burst_groups(
             burst=bursts.post_rank,
             account=corpus.account,

@@ -54,7 +54,7 @@ class Store:
         with self.reading("run.json"):
             run: dict[str, Any] = json.loads(path.read_bytes())
             newer = run["format_version"] > FORMAT_VERSION
-            run["settings"], run["counts"]  # noqa: B018
+
         if newer:
             raise WadaiError(
                 f"{self.folder} was written by a newer wadai; upgrade wadai to open it."

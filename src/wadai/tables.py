@@ -23,27 +23,36 @@ BURST_COLUMNS = (
 POSTS_FOR_EXAMPLES = 100_000
 
 
-def theme_words(model: Any, activity: Activity) -> Ints:
-    """Return themes × words: of each theme's likeliest words, those that most set it apart."""
+def theme_words(model: Any, activity: Activity) -> list[Ints]:
+    """Return, of each theme's likeliest words, those that most set it apart."""
     ids = model_word_ids(activity.corpus, model.vocabulary_)
     columns, within = model._top_word_ids(min(5 * N_WORDS, len(ids)))
     overall = activity.total_voices()[ids] + 1
     telling = within * np.log1p(within / (overall / overall.sum())[columns] / 10)
     best = np.argsort(-telling, axis=1, kind="stable")[:, :N_WORDS]
-    return ids[np.take_along_axis(columns, best, axis=1)]
+    columns = np.take_along_axis(columns, best, axis=1)
+    # A theme with few words is filled up with others that have only their prior count in it.
+    used = model.word_topic_counts_[columns.ravel(), np.arange(columns.size) // columns.shape[1]]
+    return [
+        ids[row[own]] for row, own in zip(columns, used.reshape(columns.shape) > 0.1, strict=True)
+    ]
 
 
 def topic_table(
-    top: Ints, names: pl.Series, bursts: Bursts, volumes: pl.DataFrame, earlier: pl.DataFrame | None
+    top: list[Ints],
+    names: pl.Series,
+    bursts: Bursts,
+    volumes: pl.DataFrame,
+    earlier: pl.DataFrame | None,
 ) -> pl.DataFrame:
     """Return themes and events. An earlier event that has lost its posts keeps its row."""
-    words = names.gather(top.ravel()).reshape(top.shape).arr.to_list()
+    words = [names.gather(ids).to_list() for ids in top]
     themes = pl.DataFrame(
         {
             "topic": np.arange(len(top), dtype=np.int32),
             "kind": "theme",
-            "label": [" ".join(distinct_words(some)) for some in words.to_list()],
-            "words": words.list.join(" "),
+            "label": [" ".join(distinct_words(some)) for some in words],
+            "words": [" ".join(some) for some in words],
         }
     )
     events = bursts.events.select("topic", pl.lit("event").alias("kind"), "label", "words")
@@ -59,7 +68,7 @@ def topic_table(
 
 
 def example_table(
-    store: Store, bursts: Bursts, top: Ints, assignment: Assignment, activity: Activity
+    store: Store, bursts: Bursts, top: list[Ints], assignment: Assignment, activity: Activity
 ) -> pl.DataFrame:
     """Return each burst's first post and examples, and each theme's examples."""
     corpus, portray = activity.corpus, Portraitist(activity, assignment.weight)

@@ -1,4 +1,9 @@
-"""How many accounts use each word in each bin, and how many usually do."""
+"""How many voices each word has in each bin, and how many it usually has.
+
+A voice is an account that uses the word. Copies are weaker evidence than people's own words, since
+one post is often reposted by chance: n accounts that post one text weigh √n together, and an
+account that repeats itself adds nothing. A bin's exposure is the weight of all its posts.
+"""
 
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +14,7 @@ from wadai.arrays import Floats, Ints
 from wadai.kernels import kernel
 from wadai.text.corpus import Corpus
 from wadai.trends.bins import DAY, HOUR, Bins, bin_length
-from wadai.trends.tally import Tallier, group_posts
+from wadai.trends.tally import Tallier, Tally, group_posts
 from wadai.workers import Workers
 
 # A baseline is the four weeks before. Where those hold few posts or bins it reaches further back,
@@ -36,7 +41,8 @@ class Activity:
 
     def __init__(self, corpus: Corpus, bins: Bins, post_bins: Ints, workers: Workers) -> None:
         self.corpus, self.bins, self.post_bins = corpus, bins, post_bins
-        self.tally = Tallier(corpus)
+        self._tallier = Tallier(corpus)
+        self.holdings = self._tallier.holdings
         self.order, self.starts = group_posts(post_bins, corpus.account, len(bins))
         self.sizes = np.diff(self.starts)
         cuts = np.searchsorted(self.starts, np.arange(0, len(self.order), 250_000))
@@ -45,8 +51,10 @@ class Activity:
         self._ends = np.cumsum([0, *(len(words) for words, _, _ in cells)])
         self._words = np.concatenate([words for words, _, _ in cells])
         self._voices = np.concatenate([voices for _, voices, _ in cells])
-        # An account that repeats itself adds nothing to a bin's exposure.
-        self.exposure: Floats = np.array([exposure for _, _, exposure in cells], np.float64)
+        self.weights = np.zeros(len(post_bins), np.float32)
+        for t, (_, _, weights) in enumerate(cells):
+            self.weights[self.posts(t)] = weights
+        self.exposure: Floats = np.array([weights.sum(dtype=np.float64) for _, _, weights in cells])
         self._latest: tuple[int, Baseline] | None = None
         self._filled = np.flatnonzero(self.sizes)
         self._reached = np.concatenate([[0], np.cumsum(self.exposure[self._filled])])
@@ -61,7 +69,14 @@ class Activity:
         """Return the posts of bin `t`, each account's together."""
         return self.order[self.starts[t] : self.starts[t + 1]]
 
-    def cells(self, t: int) -> tuple[Ints, Ints]:
+    def tally(self, posts: Ints) -> Tally:
+        """Count the words of `posts`, in which each account's posts are together."""
+        return self._tallier(posts, self.weights[posts])
+
+    def mass(self, posts: Ints) -> float:
+        return float(self.weights[posts].sum(dtype=np.float64))
+
+    def cells(self, t: int) -> tuple[Ints, Floats]:
         """Return the words of bin `t`, sorted, and their voices."""
         part = slice(self._ends[t], self._ends[t + 1])
         return self._words[part], self._voices[part]
@@ -129,26 +144,33 @@ class Activity:
         return np.bincount(self._words, self._voices, len(self.corpus.vocabulary))
 
 
-def _count_bins(corpus: Corpus, bins: list[Ints]) -> list[tuple[Ints, Ints, int]]:
+def _count_bins(corpus: Corpus, bins: list[Ints]) -> list[tuple[Ints, Floats, Floats]]:
+    """Return each bin's words in order, their voices, and its posts' weights."""
     tally, cells = Tallier(corpus), []
     for posts in bins:
-        words, _, voices = tally(posts)
-        order = np.argsort(words)
         account = corpus.account[posts].astype(np.int64)
-        keys = np.sort(np.where(account >= 0, account << 32 | corpus.text[posts], -1 - posts))
-        cells.append((words[order], voices[order], len(keys) - int(np.sum(keys[1:] == keys[:-1]))))
+        texts = np.unique(corpus.text[posts], return_inverse=True)[1]
+        sayings = np.where(account >= 0, account << 32 | texts, -1 - posts)
+        firsts = np.unique(sayings, return_index=True)[1]
+        weights = np.zeros(len(posts), np.float32)
+        weights[firsts] = np.bincount(texts[firsts])[texts[firsts]] ** -0.5
+        words, _, _, voices = tally(posts, weights)
+        order = np.argsort(words)
+        cells.append((words[order], voices[order].astype(np.float32), weights))
     return cells
 
 
 @kernel
-def _add_bins(bins: Ints, ends: Ints, words: Ints, voices: Ints, out: Floats) -> None:
+def _add_bins(bins: Ints, ends: Ints, words: Ints, voices: Floats, out: Floats) -> None:
     for t in bins:
         for cell in range(np.uint64(ends[t]), np.uint64(ends[t + 1])):
             out[np.uint32(words[cell])] += voices[cell]
 
 
 @kernel
-def _look_up(wanted: Ints, bins: Ints, ends: Ints, words: Ints, voices: Ints, out: Floats) -> None:
+def _look_up(
+    wanted: Ints, bins: Ints, ends: Ints, words: Ints, voices: Floats, out: Floats
+) -> None:
     for row in range(bins.size):
         for column in range(wanted.size):
             low, high = ends[bins[row]], ends[bins[row] + 1]

@@ -15,7 +15,7 @@ from scipy import sparse
 from wadai.arrays import Floats, Ints
 from wadai.trends.activity import Activity
 from wadai.trends.detectors.significance import log_tail
-from wadai.trends.fragments import RISING_RATIO, SEED_RATIO
+from wadai.trends.fragments import OWN_SHARE, RISING_RATIO, SEED_RATIO, rates_elsewhere
 from wadai.trends.stories import Story, longest_pause, surprise
 
 KEY_WORDS = 100
@@ -37,23 +37,24 @@ def fit_event_topic(activity: Activity, story: Story) -> EventTopic:
     posts = np.concatenate(story.posts)
     bins = np.unique(activity.post_bins[[part[0] for part in story.posts]])
     corpus = activity.corpus
-    words, n_posts, voices = activity.tally(posts[np.argsort(corpus.account[posts], kind="stable")])
-    words, n_posts = words[voices > 1], n_posts[voices > 1]
+    words, _, mass, voices = activity.tally(posts[np.argsort(corpus.account[posts], kind="stable")])
+    shared = voices >= min(2, voices.max())
+    words, mass, size = words[shared], mass[shared], activity.mass(posts)
     exposure, everywhere = activity.exposure[bins].sum(), activity.voices(words, bins)
     peak = int(activity.post_bins[max(story.posts, key=len)[0]])
     rates = activity.usual_rates(words, story.first, story.last)
     rates = activity.expected(words, peak, rates) / activity.exposure[peak]
 
     seen = everywhere.sum(axis=0)
-    inside = np.minimum(n_posts, seen)
-    within = inside / min(len(posts), exposure)
-    without = np.maximum(rates, (seen - inside) / (max(exposure - len(posts), 0) + 1))
-    weights = surprise(inside, without * min(len(posts), exposure))
+    inside = np.minimum(mass, seen)
+    within = inside / size
+    without = rates_elsewhere(inside, seen, max(exposure - size, 0) + 1, rates)
+    weights = surprise(inside, without * size)
     risen = seen >= RISING_RATIO * rates * exposure
     keys = np.argsort(-weights * risen, kind="stable")[:KEY_WORDS]
     keys = keys[: max(1, np.sum((weights * risen)[keys] > 0))]
     # The anchors burst on their own and mostly in this story, so their counts trace it.
-    traces = (inside >= seen / 2) & (seen >= SEED_RATIO * rates * exposure)
+    traces = (inside >= OWN_SHARE * seen) & (seen >= SEED_RATIO * rates * exposure)
     anchors = keys[traces[keys]][:ANCHOR_WORDS] if traces[keys].any() else keys[:1]
 
     first, last = _active_bins(activity, story, words[anchors], float(rates[anchors].sum()))
@@ -61,14 +62,14 @@ def fit_event_topic(activity: Activity, story: Story) -> EventTopic:
         corpus.offsets[corpus.text[posts] + 1] - corpus.offsets[corpus.text[posts]]
     )
     # The story is as far above the usual as its anchors are, on a geometric mean.
-    usual_for_a_post = np.average(np.log(rates / n_posts)[anchors], weights=n_posts[anchors])
+    usual_for_a_post = np.average(np.log(rates / mass)[anchors], weights=mass[anchors])
     return EventTopic(
         first,
         last,
         words[keys],
         np.log(np.maximum(within / without, 1))[keys],
         float(np.maximum(within - without, 0)[keys].sum() / mean_length),
-        float(len(posts) * np.exp(usual_for_a_post)),
+        float(size * np.exp(usual_for_a_post)),
     )
 
 
@@ -98,7 +99,7 @@ def assign_bin(
     owners = np.repeat(np.arange(len(topics)), [len(topic.words) for topic in topics])
     log_lifts = np.concatenate([topic.log_lifts for topic in topics])
     lifts = sparse.csr_array((log_lifts, (places, owners)), shape=(len(words), len(topics)))
-    ends, columns, lengths = activity.tally.holdings(posts, words)
+    ends, columns, lengths = activity.holdings(posts, words)
     held = sparse.csr_array((np.ones(len(columns)), columns, ends), shape=(len(posts), len(words)))
     scores = (held @ lifts).tocoo()
     absence = np.array([topic.absence for topic in topics])

@@ -17,6 +17,7 @@ SEED_LOG_P = -11.0
 # Words that rise less than a seed still tell which posts belong with it.
 RISING_RATIO = 1.5
 RISING_LOG_P = -3.0
+OWN_SHARE = 0.5
 
 
 class Fragment(NamedTuple):
@@ -64,7 +65,7 @@ def find_fragments(
 
     seeds = np.flatnonzero(voices >= FEWEST_VOICES)
     posts = activity.posts(t)
-    grid = _Grid(activity, posts, words, expected / len(posts))
+    grid = _Grid(activity, posts, words, expected / activity.exposure[t])
     free = ~taken[posts]
     free_counts = grid.counts(np.flatnonzero(free))
     fragments = []
@@ -74,7 +75,7 @@ def find_fragments(
         evidence = voices[seeds] * left
         log_p = log_tail(evidence, expected[seeds], spread[seeds])
         enough = evidence >= np.maximum(FEWEST_VOICES, SEED_RATIO * expected[seeds])
-        alive = (left > 0.5) & enough & (log_p < SEED_LOG_P)
+        alive = (left > 1 - OWN_SHARE) & enough & (log_p < SEED_LOG_P)
         seeds, log_p = seeds[alive], log_p[alive]
         if not len(seeds):
             return fragments
@@ -84,23 +85,36 @@ def find_fragments(
         free_counts -= grid.counts(members)
 
 
+def rates_elsewhere(inside: Floats, totals: Floats, n_outside: float, usual: Floats) -> Floats:
+    """Return the words' rates in posts that are not about a story, from their counts in it and in all.
+
+    A word that is mostly inside is the story's own: its other posts are likely the story's too.
+    """
+    return np.where(
+        inside >= OWN_SHARE * totals, usual, np.maximum((totals - inside) / n_outside, usual)
+    )
+
+
 class _Grid:
     """Which of a bin's posts hold which of its rising words."""
 
     def __init__(self, activity: Activity, posts: Ints, words: Ints, usual_rates: Floats) -> None:
-        ends, columns, self._lengths = activity.tally.holdings(posts, words)
+        ends, columns, self._lengths = activity.holdings(posts, words)
         self._by_post = ends, columns
-        self.totals = np.bincount(columns, minlength=len(words))
+        self._weights = activity.weights[posts].astype(np.float64)
+        self._mass = activity.mass(posts)
         rows = np.repeat(np.arange(len(posts), dtype=np.int32), np.diff(ends))
+        self.totals = np.bincount(columns, self._weights[rows], len(words))
+        sizes = np.bincount(columns, minlength=len(words))
         self._by_word = (
-            np.append(0, np.cumsum(self.totals)),
+            np.append(0, np.cumsum(sizes)),
             rows[np.argsort(columns, kind="stable")],
         )
         self._usual_rates = usual_rates
 
     def counts(self, rows: Ints) -> Floats:
         counts = np.zeros(len(self.totals))
-        add_rows(rows, np.ones(len(rows)), *self._by_post, counts)
+        add_rows(rows, self._weights[rows], *self._by_post, counts)
         return counts
 
     def grow(self, seed: int, free: Bools) -> Ints:
@@ -109,17 +123,16 @@ class _Grid:
         core = rows[ends[seed] : ends[seed + 1]].astype(np.int64)
         members = core = core[free[core]]
         for _ in range(3):
-            inside, n_outside = self.counts(members), len(free) - len(members) + 1
-            within = inside / len(members)
-            without = np.maximum((self.totals - inside) / n_outside, self._usual_rates)
+            inside, mass = self.counts(members), self._weights[members].sum()
+            n_outside = self._mass - mass + 1
+            within = inside / mass
+            without = rates_elsewhere(inside, self.totals, n_outside, self._usual_rates)
             keys = np.flatnonzero((inside >= 2) & (within > without))
             lifts = np.zeros(len(free))
             add_rows(keys, np.log(within[keys] / without[keys]), ends, rows, lifts)
             likely = np.flatnonzero((lifts > 0) & free)
             absence = (within - without)[keys].sum() / self._lengths[members].mean()
-            odds = (
-                lifts[likely] - absence * self._lengths[likely] + np.log(len(members) / n_outside)
-            )
+            odds = lifts[likely] - absence * self._lengths[likely] + np.log(mass / n_outside)
             before, members = len(members), np.union1d(core, likely[odds > 0])
             if len(members) == before:
                 break

@@ -54,14 +54,15 @@ class Portraitist:
     def __call__(self, posts: Ints, since: int, until: int) -> Portrait:
         """Portray a burst's posts, in which each account's are together. Ask in order of time."""
         activity, corpus = self._activity, self._corpus
-        words, n_posts, voices = activity.tally(posts)
+        words, n_posts, _, voices = activity.tally(posts)
+        mass = max(1, activity.mass(posts))
         shared = voices >= min(2, voices.max(initial=0))
         words, n_posts, voices = words[shared], n_posts[shared], voices[shared]
         first, last = activity.bins.nearest(since), activity.bins.nearest(until - 1)
         # Halfway, in logarithms, between what sets these posts apart and what rose in the stream.
-        size = np.sqrt(len(posts) * max(len(posts), activity.exposure[first : last + 1].sum()))
+        size = np.sqrt(mass * max(mass, activity.exposure[first : last + 1].sum()))
         usual = activity.usual_rates(words, first, last)
-        rise = surprise(voices, usual * size) + 1e-3 * surprise(voices, usual * len(posts))
+        rise = surprise(voices, usual * size) + 1e-3 * surprise(voices, usual * mass)
         order = np.argsort(-(rise + 1e-9 * voices), kind="stable")
         best, tags = order[:N_WORDS], order[self._is_hashtag[words[order]]][:N_HASHTAGS]
         names = [self._names[word] for word in words[np.append(best, tags)].tolist()]
@@ -92,7 +93,7 @@ class Portraitist:
         posts = posts[np.lexsort((corpus.time[posts], corpus.is_repost[posts]))]
         posts = posts[np.unique(corpus.text[posts], return_index=True)[1]]
         posts = posts[:: 1 + len(posts) // 2000]
-        ends, columns, lengths = self._activity.tally.holdings(posts, words)
+        ends, columns, lengths = self._activity.holdings(posts, words)
         held = np.diff(np.append(0, np.cumsum(1 / np.sqrt(columns + 1.0)))[ends])
         scores = (held + 1e-3) * self._weight[posts] / np.sqrt(np.maximum(lengths, 20))
         candidates = posts[np.argsort(-scores, kind="stable")[: 4 * N_EXAMPLES]].tolist()

@@ -57,8 +57,9 @@ def find_stories(activity: Activity, start: int, dispersion: float, taken: Bools
         if not baseline.exposure:
             continue
         for _, posts, log_p in find_fragments(activity, t, baseline, dispersion, taken):
-            words, _, voices = activity.tally(posts)
-            words, voices = words[voices > 1], voices[voices > 1]
+            words, _, _, voices = activity.tally(posts)
+            shared = voices >= min(2, voices.max())
+            words, voices = words[shared], voices[shared]
             weights = surprise(voices, baseline.rates(words) * voices.max())
             best = np.argsort(-weights, kind="stable")[:PROFILE_WORDS]
             profile = dict(zip(words[best].tolist(), (weights[best] + 1e-9).tolist(), strict=True))

@@ -12,7 +12,8 @@ from wadai.text.corpus import Corpus
 class Tally(NamedTuple):
     words: Ints
     posts: Ints  # how many of the posts hold each word
-    voices: Ints  # and how many accounts wrote those; a post of no known account is one voice
+    mass: Floats  # those posts' weights, added up
+    voices: Floats  # the same, but an account counts once; a post of no known account is its own
 
 
 class Tallier:
@@ -21,12 +22,14 @@ class Tallier:
     def __init__(self, corpus: Corpus) -> None:
         self._arrays = corpus.text, corpus.account, corpus.offsets, corpus.words
         self._places = np.full(len(corpus.vocabulary), -1, np.int32)
-        self._found = np.empty((len(corpus.vocabulary), 5), np.int32)
+        self._found = np.empty((len(corpus.vocabulary), 4), np.int32)
+        self._sums = np.empty((len(corpus.vocabulary), 3))
 
-    def __call__(self, posts: Ints) -> Tally:
+    def __call__(self, posts: Ints, weights: Floats) -> Tally:
         """Count the words of `posts`, in which each account's posts are together."""
-        n_found = _tally(np.array(posts, np.int32), *self._arrays, self._places, self._found)
-        return Tally(*self._found[:n_found, :3].T.copy())
+        found, sums = self._found, self._sums
+        n = _tally(np.array(posts, np.int32), weights, *self._arrays, self._places, found, sums)
+        return Tally(*found[:n, :2].T.copy(), *sums[:n, :2].T.copy())
 
     def holdings(self, posts: Ints, words: Ints) -> tuple[Ints, Ints, Ints]:
         """Return, as CSR offsets and columns, which of `words` each post holds; and its length."""
@@ -64,25 +67,38 @@ def _counting_sort(items: Ints, keys: Ints, starts: Ints, out: Ints) -> None:
 
 @kernel
 def _tally(
-    posts: Ints, text: Ints, account: Ints, offsets: Ints, words: Ints, places: Ints, found: Ints
+    posts: Ints,
+    weights: Floats,
+    text: Ints,
+    account: Ints,
+    offsets: Ints,
+    words: Ints,
+    places: Ints,
+    found: Ints,
+    sums: Floats,
 ) -> int:
-    """Fill a row of `found` for each word: the word, its posts, its voices, and the last of each.
+    """Fill a row of `found` and of `sums` for each word. `places`, its row, is −1 before and after.
 
-    `places`, each word's row, is −1 before and after.
+    found: the word, its posts, the last post, the last voice.
+    sums: its mass, its voices, the heaviest post of the last voice.
     """
     n_found = 0
-    for post in posts:
+    for i in range(posts.size):
+        post, weight = posts[i], np.float64(weights[i])
         voice = account[post] if account[post] >= 0 else -2 - post
         for word in words[offsets[text[post]] : offsets[text[post] + 1]]:
             row = places[word]
             if row < 0:
                 row = places[word] = n_found
-                found[row, 0], found[row, 1], found[row, 2] = word, 0, 0
-                found[row, 3], found[row, 4] = -1, -1
+                found[row, 0], found[row, 1], found[row, 2], found[row, 3] = word, 0, -1, -1
+                sums[row, 0] = sums[row, 1] = 0
                 n_found += 1
-            found[row, 1] += found[row, 3] != post
-            found[row, 2] += found[row, 4] != voice
-            found[row, 3], found[row, 4] = post, voice
+            if found[row, 2] != post:
+                counted = sums[row, 2] if found[row, 3] == voice else 0.0
+                sums[row, 0] += weight
+                sums[row, 1] += max(weight - counted, 0.0)
+                sums[row, 2] = max(weight, counted)
+                found[row, 1], found[row, 2], found[row, 3] = found[row, 1] + 1, post, voice
     for row in range(n_found):
         places[found[row, 0]] = -1
     return n_found

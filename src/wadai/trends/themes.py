@@ -93,17 +93,17 @@ def assign_posts(
 
 
 @lru_cache(maxsize=1)
-def _open_model(model_file: Path, written: int, corpus: Corpus) -> tuple[BTM, Ints]:
+def _open_model(model_file: Path, written: int, corpus_folder: Path) -> tuple[BTM, Ints]:
     """Load the model once in each process. `written` tells apart two models at one path."""
     model: BTM = BTM.load(model_file).set_params(n_jobs=1)
-    return model, word_columns(corpus, model.vocabulary_ or [])
+    return model, word_columns(Corpus.open(corpus_folder), model.vocabulary_ or [])
 
 
 def _assign_chunk(
     corpus: Corpus, model_file: Path, task: tuple[Ints, Ints, Ints, Floats]
 ) -> Assignment:
     posts, bins, event, event_share = task
-    model, columns = _open_model(model_file, model_file.stat().st_mtime_ns, corpus)
+    model, columns = _open_model(model_file, model_file.stat().st_mtime_ns, corpus.folder)
     texts, rows = np.unique(corpus.text[posts], return_inverse=True)
     shares = np.zeros((0, model.n_topics), np.float32)
     if len(texts):
