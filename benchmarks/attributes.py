@@ -8,6 +8,7 @@ sweep    nanoseconds a word at K = 100, beside tomotopy's plain LDA
 scale    200,000 generated accounts, 10 million posts and 20 keywords
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -62,10 +63,12 @@ def show(title, evaluation):
         print("  {:10} precision {:.3f}  recall {:.3f}  F1 {:.3f}".format(method, *means))
 
 
-def run_command(posts, users, keywords, labels):
+def run_command(posts, users, keywords, labels, **process):
     with tempfile.TemporaryDirectory() as out:
         options = [part for keyword in keywords for part in ("--keyword", keyword)]
-        usage = measure([*WADAI, "attributes", posts, "--users", users, "-o", out, *options])
+        usage = measure(
+            [*WADAI, "attributes", posts, "--users", users, "-o", out, *options], **process
+        )
         table, summary = (
             pl.read_csv(Path(out, f"{n}.csv"), infer_schema_length=None)
             for n in ("attributes", "keywords")
@@ -105,7 +108,11 @@ def few():
 
 
 def default():
-    run_command(POSTS, USERS, MAIN, congress_labels())
+    with tempfile.TemporaryDirectory() as cache:
+        for start in "cold", "warm":
+            print(start, end=" ")
+            env = os.environ | {"NUMBA_CACHE_DIR": cache}
+            run_command(POSTS, USERS, MAIN, congress_labels(), env=env)
 
 
 def sweep():

@@ -79,37 +79,46 @@ def draw_words(
             continue
         for k in range(n_topics):
             factors[k] = _document_factor(document_topics[u, k], pins[u, k], totals[k], alpha)
+        weighed, total = -1, 0.0
         for i in range(starts[u], stops[u]):
             w, old = words[i], topics[i]
             drawn += 1
             others = document_topics[u, old] - 1
             if others == 0 and pins[u, old] > 0:
                 continue  # a tag rests on this topic's last word
-            factor = factors[old]
-            word_topics[w, old] -= 1
-            factors[old] = _document_factor(others, pins[u, old], totals[old] - 1, alpha)
-            total = np.float32(0)
-            for k in range(n_topics):
-                weight = factors[k] * (np.float32(word_topics[w, k]) + word_prior)
-                weights[k] = weight
-                total += weight
+            if w != weighed:  # for a repeat of the word, only the topics that change are reweighed
+                fresh = np.float32(0)
+                for k in range(n_topics):
+                    weight = factors[k] * (np.float32(word_topics[w, k]) + word_prior)
+                    weights[k] = weight
+                    fresh += weight
+                weighed, total = w, float(fresh)
             # Many words keep their topic, so it comes first and saves them the search.
-            target = uniforms[drawn - 1] * total - weights[old]
+            factor = _document_factor(others, pins[u, old], totals[old] - 1, alpha)
+            own, kept = np.float32(factor * (word_topics[w, old] - 1 + beta)), weights[old]
+            rest = total - kept
+            target = uniforms[drawn - 1] * (rest + own) - own
+            if target < 0:
+                continue
             weights[old] = 0
-            new = _pick(weights, target) if target >= 0 else -1
+            new = _pick(weights, np.float32(target))
             if new < 0:
-                word_topics[w, old] += 1
-                factors[old] = factor
+                weights[old] = kept
                 continue
             topics[i] = new
+            word_topics[w, old] -= 1
             word_topics[w, new] += 1
             document_topics[u, old] -= 1
             document_topics[u, new] += 1
             totals[old] -= 1
             totals[new] += 1
+            factors[old] = factor
             factors[new] = _document_factor(
                 document_topics[u, new], pins[u, new], totals[new], alpha
             )
+            grown = factors[new] * (np.float32(word_topics[w, new]) + word_prior)
+            total = rest + own + grown - weights[new]
+            weights[old], weights[new] = own, grown
 
 
 @kernel
