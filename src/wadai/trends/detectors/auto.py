@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from wadai.arrays import Bools, Floats, Ints
-from wadai.trends.detectors.baseline import Baseline, band, fit
+from wadai.trends.detectors.baseline import OUTLIER_SIZE, Baseline, band, fit
 from wadai.trends.detectors.exposure import Exposure, by_activity, by_time
 from wadai.trends.detectors.habits import Calendar
 from wadai.trends.detectors.series import Counts, Detection, Runs, describe
-from wadai.trends.detectors.significance import log_tail, q_values, studentise
+from wadai.trends.detectors.significance import log_predictive_tail, q_values, studentise
 
 GROUP = 100  # series of like size that are fitted together
 BAND_Z = 2.33  # the usual band holds 99% of ordinary bins
 LASTING_RATIO = 1.25  # a burst lasts while it stays above the band and this ratio
 MAJORITY = 0.5
+TAIL_FREEDOM = 60
 
 
 @dataclass
@@ -26,11 +27,13 @@ class Judgement:
     log_p: Floats  # zero within the band
 
 
-def auto(counts: Counts, false_discovery_rate: float, min_posts: float, min_ratio: float) -> Detection:
+def auto(
+    counts: Counts, false_discovery_rate: float, min_posts: float, min_ratio: float
+) -> Detection:
     posts = counts.posts
     evidence = posts if counts.accounts is None else counts.accounts
     calendar = Calendar(counts.times)
-    judged = _judge_all(counts, evidence, calendar)
+    judged = _judge_all(counts, evidence, calendar, min(min_posts, OUTLIER_SIZE))
     high, n_tests = judged.log_p < 0, np.count_nonzero(judged.expected)
     expected, upper = judged.expected, judged.upper
     if counts.accounts is not None:
@@ -47,10 +50,15 @@ def auto(counts: Counts, false_discovery_rate: float, min_posts: float, min_rati
 
     runs, _ = significant(Runs.where(high))
     runs, q = significant(_join(runs, posts, expected, longest_lull=max(calendar.night, 2)))
-    return Detection(describe(runs, posts, expected, -runs.sum(judged.log_p), q), expected, upper)
+    # p-values level off for large bursts, so rank by the Poisson log-likelihood ratio.
+    seen, due = runs.sum(evidence), runs.sum(judged.expected)
+    score = seen * np.log(seen / due) - (seen - due)
+    return Detection(describe(runs, posts, expected, score, q), expected, upper)
 
 
-def _judge_all(counts: Counts, evidence: Floats, calendar: Calendar) -> Judgement:
+def _judge_all(
+    counts: Counts, evidence: Floats, calendar: Calendar, outlier_size: float
+) -> Judgement:
     posts, totals = counts.posts, counts.totals
     covered = np.ones(posts.shape[1]) if counts.covered is None else counts.covered
     time = by_time(posts.sum(axis=0) if totals is None else totals, covered)
@@ -59,7 +67,7 @@ def _judge_all(counts: Counts, evidence: Floats, calendar: Calendar) -> Judgemen
 
     def record(series: Ints, exposure: Exposure, where: Bools) -> Floats:
         values = np.ascontiguousarray(evidence[series].T)
-        baseline = fit(values, exposure.actual, exposure.complete, calendar)
+        baseline = fit(values, exposure.actual, exposure.complete, calendar, outlier_size)
         for name, part in vars(_judge(values, baseline, exposure, covered)).items():
             whole = getattr(judged, name)
             whole[series] = np.where(where, part, whole[series])
@@ -67,7 +75,7 @@ def _judge_all(counts: Counts, evidence: Floats, calendar: Calendar) -> Judgemen
 
     by_size = np.argsort(np.sqrt(evidence).sum(axis=1), kind="stable")
     for series in np.array_split(by_size, -(-by_size.size // GROUP)):
-        rate = record(series, exposure, np.array(True))
+        rate = record(series, exposure.of(series), np.array(True))
         if totals is not None:
             # A series that is usually most of the collection cannot be judged by its share of it.
             most = rate * _posts_per_account(posts[series], evidence[series], True) > MAJORITY
@@ -78,15 +86,20 @@ def _judge_all(counts: Counts, evidence: Floats, calendar: Calendar) -> Judgemen
 
 def _judge(values: Floats, baseline: Baseline, exposure: Exposure, covered: Floats) -> Judgement:
     """Test `values`, which like the baseline are bins × series."""
-    mean = baseline.rate * exposure.cautious[:, None]
+    mean = baseline.rate * exposure.cautious
     # A share that rose only because everything else fell away is no burst.
-    least = baseline.rate * np.maximum(LASTING_RATIO * exposure.actual, exposure.usual * covered)[:, None]
-    upper = np.maximum(band(mean, baseline.dispersion, BAND_Z), least)
+    least = np.maximum(LASTING_RATIO * exposure.actual, exposure.usual * covered[:, None])
+    upper = np.maximum(
+        band(mean, baseline.dispersion + baseline.doubt, BAND_Z), baseline.rate * least
+    )
     high = np.nonzero((values > upper) & (mean > 0))
     log_p = np.zeros_like(mean)
-    tail = log_tail(values[high], mean[high], baseline.dispersion[high])
-    log_p[high] = studentise(tail, baseline.freedom[high[1]])
-    return Judgement((baseline.rate * exposure.actual[:, None]).T, upper.T, log_p.T)
+    mean, dispersion = mean[high], baseline.dispersion[high[1]]
+    tail = log_predictive_tail(values[high], mean, dispersion, baseline.doubt[high])
+    # However long the history, variation beyond Poisson's may have a heavier tail than the model's.
+    beyond = 1 - 1 / (1 + dispersion * mean)
+    log_p[high] = studentise(tail, 1 / (1 / baseline.freedom[high[1]] + beyond**2 / TAIL_FREEDOM))
+    return Judgement((baseline.rate * exposure.actual).T, upper.T, log_p.T)
 
 
 def _posts_per_account(posts: Floats, accounts: Floats, ordinary: Bools | bool) -> Floats:

@@ -8,23 +8,26 @@ are bins × series, and the series that are fitted together share what they know
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from wadai.arrays import Bools, Floats
 from wadai.trends.detectors.habits import Calendar
 from wadai.trends.detectors.series import Runs
 
-ROUNDS = 3
+ROUNDS = 4
+SHORT = 14  # fewer bins than this cannot tell a trend from a burst
 TINY = 1e-12
 OUTLIER_SIZE = 10  # smaller runs are the series' ordinary clumps, and so count as dispersion
 OUTLIER_RATIO = 1.5
-OUTLIER_Z = 3.1
+OUTLIER_CHANCE = 0.005  # that an ordinary series has any outlier
 LOST_VARIANCE = 1.1  # makes up for the ordinary bins that are left out as outliers
 
 
 @dataclass
 class Baseline:
     rate: Floats  # bins × series: the expected count for each unit of exposure
-    dispersion: Floats  # bins × series: the series' own, plus the doubt about the rate
+    doubt: Floats  # bins × series: the rate's relative variance
+    dispersion: Floats  # series
     freedom: Floats  # series: degrees of freedom of the dispersion
 
 
@@ -34,18 +37,24 @@ def band(mean: Floats, dispersion: Floats, z: float) -> Floats:
     return np.asarray(mean + z * np.sqrt(mean * inflation) + (z * z - 1) / 6 * (2 * inflation - 1))
 
 
-def fit(counts: Floats, exposure: Floats, usable: Bools, calendar: Calendar) -> Baseline:
-    """Fit `counts`, given each bin's `exposure`, on the bins that are `usable`."""
-    usable = (usable & (exposure > 0))[:, None]
-    exposure = np.maximum(exposure, TINY)[:, None]
+def fit(
+    counts: Floats,
+    exposure: Floats,
+    usable: Bools,
+    calendar: Calendar,
+    outlier_size: float = OUTLIER_SIZE,
+) -> Baseline:
+    """Fit `counts` on the `usable` bins. `exposure` has one column, or one for each series."""
+    usable = (usable & (exposure > 0).all(axis=1))[:, None]
+    exposure = np.maximum(exposure, TINY)
     level, mean, dispersion = _rough_fit(counts, exposure, usable, calendar)
     doubt = np.zeros_like(mean)
     for _ in range(ROUNDS):
-        kept = usable & ~_outliers(counts, mean, dispersion + doubt)
+        kept = usable & ~_outliers(counts, mean, dispersion + doubt, outlier_size)
         weight = kept / (1 + dispersion * mean)
         level, mean, doubt = _predict(counts, exposure, weight, level, calendar)
         dispersion, freedom = _dispersion(counts, mean, doubt, kept, dispersion)
-    return Baseline(mean / exposure, dispersion + doubt, freedom)
+    return Baseline(mean / exposure, doubt + calendar.doubt[:, None], dispersion, freedom)
 
 
 def _rough_fit(
@@ -61,22 +70,26 @@ def _rough_fit(
     weight = usable * (16 / typical / (typical**-4 + 0.05))
     level = _level(roots * weight, exposure * weight, calendar.reach)[0]
     level, mean, _ = _predict(roots, exposure, weight, level, calendar)
-    mean = np.square(mean)
+    # The mean of a short series is still lifted by its burst, but its median error is not.
+    lift = np.median((roots / mean)[rows], axis=0)
+    level, mean = level * lift, np.square(mean * lift)
     deviation = np.median(np.abs(np.square(roots) - mean)[rows], axis=0)
     mean = np.square(mean)
     size = mean[rows].mean(axis=0)
-    inflation = np.maximum((2 * deviation / 0.6745) ** 2, 1)
+    # A short series is predicted badly, which is no fault of its dispersion.
+    inflation = np.maximum((2 * deviation / 0.6745) ** 2 / (1 + 5 / len(counts)), 1)
     # A median is worth about a third as many bins as a mean.
     freedom = np.full(size.size, max(usable.sum() - 1, 1) / 3)
     return np.square(np.square(level)), mean, _share(inflation, size, freedom)[0]
 
 
-def _outliers(counts: Floats, mean: Floats, dispersion: Floats) -> Bools:
+def _outliers(counts: Floats, mean: Floats, dispersion: Floats, least: float) -> Bools:
     """Flag runs of high bins that hold a very high one, so that a burst goes with its tail."""
     runs = Runs.where((counts > mean + np.sqrt(mean * (1 + dispersion * mean))).T)
-    runs = runs[runs.sum(counts.T) >= OUTLIER_SIZE]
+    runs = runs[runs.sum(counts.T) >= least]
     cells = runs.cells[::-1]
-    limit = np.maximum(band(mean[cells], dispersion[cells], OUTLIER_Z), OUTLIER_RATIO * mean[cells])
+    z = -special.ndtri(OUTLIER_CHANCE / len(counts))
+    limit = np.maximum(band(mean[cells], dispersion[cells], z), OUTLIER_RATIO * mean[cells])
     flagged = np.zeros(counts.shape, bool)
     flagged[cells] = np.repeat(runs.reduce(counts[cells] > limit, np.logical_or), runs.lengths)
     return flagged
@@ -103,11 +116,12 @@ def _level(seen: Floats, due: Floats, reach: int) -> tuple[Floats, Floats]:
     due_before, due_after = _sides(due, reach)
     evidence = seen_before + seen_after + 0.5
     around = due_before + due_after
-    # Leaning on the past where it is higher keeps a series' last busy days from being a burst.
-    level = np.maximum(
-        evidence / (around + TINY),
-        (seen_before + seen_after / 4 + 0.125) / (due_before + due_after / 4 + TINY),
-    )
+    level = evidence / (around + TINY)
+    if len(level) >= SHORT:
+        # Leaning on the past where it is higher keeps a series' last busy days from being a burst.
+        padding = np.maximum(1 - np.arange(len(level)) / reach, 0.02)[:, None]
+        past = (seen_before + padding * seen_after) / (due_before + padding * due_after + TINY)
+        level = np.maximum(level, past)
     alone = around <= 0
     if alone.any():  # with nothing near, the whole series is the baseline
         level = np.where(alone, (seen.sum(axis=0) + 0.5) / (due.sum(axis=0) + TINY), level)
@@ -131,7 +145,7 @@ def _follow_growth(level: Floats, seen: Floats, due: Floats, reach: int) -> None
     """Raise the last bins' level, whose window lags behind them, if the series grows to its end."""
     n_bins = len(level)
     span = min(reach, n_bins // 2)
-    if span < 3:
+    if n_bins < SHORT:
         return
     recent, older = slice(n_bins - span, None), slice(n_bins - 2 * span, n_bins - span)
     new, old = seen[recent].sum(axis=0) + 1, seen[older].sum(axis=0) + 1
@@ -147,13 +161,19 @@ def _dispersion(
     counts: Floats, mean: Floats, doubt: Floats, kept: Bools, previous: Floats
 ) -> tuple[Floats, Floats]:
     """Estimate each series' dispersion by moments; return it and its degrees of freedom."""
-    variance = mean * (1 + (previous + doubt) * mean)
+    # Errors of prediction are wild when history is short. Those left after each count has had its
+    # pull on the mean are tamer, and smaller by a known factor.
+    pull = doubt / (1 + previous * mean)
+    shrinkage = 1 + pull * mean
+    mean = mean * (1 + pull * counts) / shrinkage
+    variance = mean * (1 + previous * mean)
     # A dip, such as half a day's outage, says little about how high a series goes.
     error = np.maximum(counts - mean, -3 * np.sqrt(variance))
-    square = np.square(mean)
-    weight = kept * square / np.square(variance)
-    information = (weight * square).sum(axis=0) + TINY
-    excess = (weight * (LOST_VARIANCE * np.square(error) - mean - doubt * square)).sum(axis=0)
+    weight = kept * np.square(mean / variance)
+    information = (weight * np.square(mean)).sum(axis=0) + TINY
+    # The longer the tail, the more a high count's own pull hides of it.
+    restored = LOST_VARIANCE * shrinkage * (1 + np.minimum(3 * doubt * previous, 1))
+    excess = (weight * (restored * np.square(error) - mean)).sum(axis=0)
     size = information / ((weight * mean).sum(axis=0) + TINY)
     inflation = 1 + np.maximum(excess / information, 0) * size
     return _share(inflation, size, np.maximum(kept.sum(axis=0) - 1.0, 0.01))
@@ -167,11 +187,13 @@ def _share(inflation: Floats, size: Floats, freedom: Floats) -> tuple[Floats, Fl
     own = (inflation - 1) / size
     if size.size == 1:
         return own, freedom
-    common = np.log1p(np.median(own[size >= np.median(size)]) * size)
-    noise = (2 + 1 / (size + 0.1) + 3 * np.minimum(own, 2)) / freedom  # of a log variance
-    residual = np.log(inflation) + np.minimum(1 / freedom, 0.5) - common
+    usual = np.median(own[size >= np.median(size)])
+    common = np.log1p(usual * size)
+    # The sampling variance of a log variance, which heavy tails add to. Half of it is its bias.
+    noise = (2 + 1 / (size + 0.5) + np.minimum(own + usual, 4)) / freedom
+    residual = np.log(inflation) + np.minimum(noise / 2, 0.5) - common
     centre = np.average(residual, weights=1 / (noise + 0.1))
     scatter = np.average((residual - centre) ** 2 - noise, weights=1 / (noise + 0.1) ** 2)
     spread = max(scatter, 0.04) + 1 / np.sum(1 / noise)
     shrunk = common + centre + (residual - centre) * spread / (spread + noise)
-    return np.maximum(np.expm1(shrunk), 0) / size, freedom + 2 / spread
+    return np.maximum(np.expm1(shrunk), 0) / size, 2 / noise + 2 / spread

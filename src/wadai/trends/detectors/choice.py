@@ -36,7 +36,9 @@ def find_bursts(
         min_posts = DETECTORS[detector]
     if not posts.any():
         nothing = np.zeros_like(posts)
-        return Detection(describe(Runs.where(posts > 0), posts, posts, np.zeros(0)), nothing, nothing)
+        return Detection(
+            describe(Runs.where(posts > 0), posts, posts, np.zeros(0)), nothing, nothing
+        )
     if detector == "auto":
         return auto(counts, false_discovery_rate, min_posts, min_ratio)
     if detector == "kleinberg":

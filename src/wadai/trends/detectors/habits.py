@@ -9,6 +9,7 @@ from scipy import sparse
 from wadai.arrays import Floats, Ints, Sparse
 
 DAY = 86_400
+ONLY_WEEKEND = 0.1  # at this relative variance, twice the weekdays' level is no surprise
 REACH = 14  # the baseline takes this many days on each side of a bin, and at least as many bins
 
 
@@ -43,11 +44,16 @@ class Habit:
         scale = (all_seen.sum(axis=0) + 1e-9) / (all_due.sum(axis=0) + 1e-9)
         all_due = all_due * scale + 1e-9
         total = all_due.sum(axis=0)
-        excess = ((all_seen - all_due) ** 2 / all_due).sum(axis=0) - (all_due > 1e-8).sum(axis=0) + 1
+        excess = (
+            ((all_seen - all_due) ** 2 / all_due).sum(axis=0) - (all_due > 1e-8).sum(axis=0) + 1
+        )
         spread = excess / (total - (all_due**2).sum(axis=0) / total + 1e-9)
-        prior = 1 / np.clip(spread, 1e-6, 10)
+        # One kind may stand far out although the rest are alike, as the hour of a weekly show does.
+        own_spread = ((all_seen - all_due) ** 2 - 9 * np.maximum(all_seen, all_due)) / all_due**2
+        prior = 1 / np.clip(np.maximum(spread, own_spread), 1e-6, 10)
         all_seen, all_due = all_seen + prior, all_due + prior
         other_seen = all_seen[self.kind_of_occasion] - self.occasions.members @ seen
+        other_seen += 0.5  # a few empty occasions do not show that all of them are
         other_due = all_due[self.kind_of_occasion] - self.occasions.members @ due * scale
         return (
             (all_seen / all_due)[self.kinds.number],
@@ -61,6 +67,7 @@ class Calendar:
 
     def __init__(self, times: pl.Series) -> None:
         self.habits: list[Habit] = []
+        self.doubt = np.zeros(times.len())  # relative variance, from a habit too rare to learn
         self.reach, self.night = max(REACH, times.len() // 20), 0
         if not times.dtype.is_temporal() or times.len() < 2:
             return
@@ -78,6 +85,8 @@ class Calendar:
         if step <= DAY:
             self._add(weekday // 6, week)  # the weekend first, as its two days inform each other
             self._add(weekday, week)
+            if np.unique(week[weekday > 5]).size == 1:
+                self.doubt[weekday > 5] = ONLY_WEEKEND
         if step < DAY:
             self._add(24 * weekday + hour, week)
 

@@ -1,5 +1,7 @@
 """Kleinberg's (2003) batched detector: the cheapest path through states of doubling rates."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from wadai.arrays import Floats, Ints
@@ -7,6 +9,7 @@ from wadai.trends.detectors.series import Counts, Detection, Runs, describe
 
 SCALE = 2.0  # the paper's s
 STEP_COST = 1.0  # the paper's gamma
+TIE = 1e-6  # so that an empty bin, which costs nothing in any state, joins no burst's edge
 CELLS_AT_ONCE = 16_000_000
 
 
@@ -43,7 +46,7 @@ def kleinberg(counts: Counts, min_posts: float) -> Detection:
         costs = np.ascontiguousarray(posts[block].T)[:, None] * -per_post[:, block]
         for level in range(states.size):
             costs[:, level] += np.outer(exposure, per_total[level, block])
-        costs += np.where(closed[:, block], np.inf, 0)
+        costs += np.where(closed[:, block], np.inf, TIE * states)
         state[block] = cheapest_path(costs, step).T
 
     runs = Runs.where(state > 0)
@@ -65,7 +68,7 @@ def cheapest_path(costs: Floats, step: float) -> Ints:
     n_bins, n_states, n_series = costs.shape
     height = step * np.arange(n_states)[:, None]
     costs[0] += height
-    for before, now in zip(costs[:-1], costs[1:], strict=True):
+    for before, now in pairwise(costs):
         from_below = np.minimum.accumulate(before - height) + height
         from_above = np.minimum.accumulate(before[::-1])[::-1]
         now += np.minimum(from_below, from_above)

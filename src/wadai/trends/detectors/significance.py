@@ -18,6 +18,18 @@ def log_tail(count: ArrayLike, mean: ArrayLike, dispersion: ArrayLike = 0.0) -> 
     return np.where(count > 0, tail, 0.0)
 
 
+def log_predictive_tail(count: Floats, mean: Floats, dispersion: Floats, doubt: Floats) -> Floats:
+    """Return `log_tail` for a mean that is only an estimate, of relative variance `doubt`.
+
+    A high count may be luck, or the mean may be `lift` times higher than it seemed. The likeliest
+    mixture of the two (Laplace's method) solves a quadratic.
+    """
+    a, c = dispersion * mean, 1 + doubt * count
+    b = 1 - a + doubt * mean
+    lift = np.maximum(2 * c / (b + np.sqrt(b * b + 4 * a * c)), 1)
+    return log_tail(count, lift * mean, dispersion) - (lift - 1 - np.log(lift)) / doubt
+
+
 def studentise(log_p: Floats, freedom: ArrayLike) -> Floats:
     """Weaken `log_p` for a variance that was estimated with so many degrees of freedom."""
     z = np.maximum(-special.ndtri_exp(log_p), 0)

@@ -40,7 +40,9 @@ def detect_bursts(
     """
     table = _checked(volumes)
     times, row_bin, clock = _bins(table["time"])
-    named = table["topic"].cast(pl.String, strict=False).is_in(["-1", "-1.0"]).not_().fill_null(False)
+    named = (
+        table["topic"].cast(pl.String, strict=False).is_in(["-1", "-1.0"]).not_().fill_null(False)
+    )
     topics = table["topic"].filter(named).unique().sort()
     if topics.len() * clock.len() > MOST_CELLS:
         raise WadaiError(
@@ -127,7 +129,9 @@ def _bins(column: pl.Series) -> tuple[pl.Series, Ints, pl.Series]:
 
 def _parse(times: pl.Series) -> tuple[Ints, Ints | None]:
     """Return instants and local clock times in microseconds, or plain integers and None."""
-    if times.dtype.is_numeric() and (times == times.cast(pl.Int64, strict=False)).all(ignore_nulls=False):
+    if times.dtype.is_numeric() and (times == times.cast(pl.Int64, strict=False)).all(
+        ignore_nulls=False
+    ):
         return times.cast(pl.Int64).to_numpy(), None
     if times.dtype in (pl.Date, pl.Datetime):
         local = times if times.dtype == pl.Date else times.dt.replace_time_zone(None)
