@@ -7,24 +7,25 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from wadai.errors import WadaiError
 from wadai.read.log import DAMAGED
 
 # Posts as a format gives them. `escaped` text holds &amp;. Null hashtags are taken from the
 # text, and a null `is_repost` from its RT prefix.
 RAW_SCHEMA = pl.Schema(
     {
-        "id": pl.String,
-        "time": pl.String,
-        "user": pl.String,
-        "text": pl.String,
+        "id": pl.String(),
+        "time": pl.String(),
+        "user": pl.String(),
+        "text": pl.String(),
         "hashtags": pl.List(pl.String),
-        "is_repost": pl.Boolean,
-        "bio": pl.String,
-        "lang": pl.String,
-        "url": pl.String,
-        "escaped": pl.Boolean,
-        "replaces": pl.Boolean,
-        "line": pl.Int64,
+        "is_repost": pl.Boolean(),
+        "bio": pl.String(),
+        "lang": pl.String(),
+        "url": pl.String(),
+        "escaped": pl.Boolean(),
+        "replaces": pl.Boolean(),
+        "line": pl.Int64(),
     }
 )
 SHOWN_DAMAGE = 5
@@ -46,6 +47,13 @@ class Batch:
         self.skipped[DAMAGED] += count
         self.damage = sorted([*self.damage, (int(line), why)])[:SHOWN_DAMAGE]
 
+    def add(self, later: "Batch") -> None:
+        """Take in the counts of a later piece."""
+        self.skipped += later.skipped
+        self.remarks += later.remarks
+        self.damage = (self.damage + later.damage)[:SHOWN_DAMAGE]
+        self.undelivered += later.undelivered
+
     def withdraw(self, post_id: object, reason: str) -> None:
         self.withdrawn.setdefault(reason, []).append(str(post_id))
 
@@ -56,6 +64,23 @@ class Batch:
         return kept
 
 
+def too_damaged(name: str, batch: Batch) -> WadaiError:
+    line, why = batch.damage[0]
+    return WadaiError(
+        f"{name} has too many damaged records ({batch.skipped[DAMAGED]:,} so far), starting at "
+        f"line {line:,} ({why}); mend the file, or check --format, --encoding and --time-column."
+    )
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What decides where an input is read."""
+
+    in_memory: bool = False
+    one_task: bool = False
+    json_bytes: int = 0  # about; parsing them holds the GIL
+
+
 class Reader(Protocol):
     """One input whose format is known. Readers and their pieces can be pickled."""
 
@@ -64,8 +89,7 @@ class Reader(Protocol):
     columns: dict[str, str]  # for tables: what each role was read from
     zone: str
     date_order: str | None
-    json_bytes: int  # about how much JSON there is to parse, which holds the GIL
-    local: bool  # held in this process's memory
+    effort: Effort
 
     def pieces(self) -> Iterator[Any]: ...
 

@@ -20,7 +20,9 @@ class Block:
     data: bytes
     line: int  # of the first byte
     place: tuple[Path, int, int] | None = None  # file, offset and size, if the bytes lie on disk
-    cut_short: bool = False
+    depth: int = 0  # of JSON: the brackets that are open at the start
+    last: bool = True
+    cut_short: bool = False  # the compressed data broke off
 
     def light(self) -> "Block":
         """Return a block that is cheap to send to a worker."""
@@ -40,7 +42,10 @@ class TextFile:
 
     def __init__(self, file: Input, encoding: str | None) -> None:
         self.file, self.name = file, file.name
-        sample = file.start(4 * limits.HEAD_BYTES)
+        with file.open() as stream:
+            sample = stream.read(4 * limits.HEAD_BYTES)
+        self.size = stream.stored_size * (1 if stream.plain else 8)  # about
+        self.one_task = not stream.plain and stream.stored_size <= limits.ONE_TASK_BYTES
         self.encoding = codecs.lookup(encoding or _encoding(file.name, sample)).name
         if self.encoding in ("shift_jis", "utf-8-sig"):  # as people mean them
             self.encoding = {"shift_jis": "cp932", "utf-8-sig": "utf-8"}[self.encoding]
@@ -75,7 +80,7 @@ class TextFile:
                 place = (self.file.path, stream.position - len(data), end) if on_disk else None
                 data, rest = data[:end], data[end:]
                 if data or last:
-                    yield Block(data, line, place, stream.cut_short)
+                    yield Block(data, line, place, last=last, cut_short=stream.cut_short)
                 line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
 
     def _recode(self, data: bytes, decoder: codecs.IncrementalDecoder, last: bool) -> bytes:

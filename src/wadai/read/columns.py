@@ -11,13 +11,15 @@ import polars as pl
 from wadai.errors import WadaiError
 from wadai.read.options import ReadOptions, listed, suggestion
 from wadai.read.posts import FINISHED, POST_SCHEMA
+from wadai.read.times import ID_EPOCH_MS
 
 # For each role, best first. Case, width, spaces, punctuation and a note in brackets do not count.
 USUAL_NAMES = {
-    "text": "fulltext rawcontent text tweettext posttext tweet content body message post "
-    "tweetcontent postcontent comment commenttext caption sentence snippet headline title "
+    "text": "extendedtweetfulltext fulltext rawcontent text tweettext posttext tweet content body "
+    "message post tweetcontent postcontent comment commenttext caption snippet headline title "
     "本文 投稿内容 ツイート本文 ポスト本文 投稿本文 ツイート内容 ポスト内容 投稿文 テキスト 内容 "
     "全文 ツイート ポスト 投稿 コメント メッセージ",
+    "short_text": "",  # stands in where a full text is empty
     "time": "createdat createdutc tweetcreatedat unixtimestamp datetime timestamp time postedat "
     "publishedat createdtime createtime creationtime created published posted posttime tweettime "
     "timestampms epoch unixtime 投稿日時 ツイート日時 ポスト日時 作成日時 日時 タイムスタンプ "
@@ -40,13 +42,14 @@ USUAL_NAMES = {
     "protected": "authorprotected userprotected protected",
     "tokens": "tokens",
 }
+_REQUIRED = (("text", "tokens"), ("time", "date"))  # each with what can stand in for it
 STATUS_URL = r"^https?://(?:\w+\.)?(?:twitter|x)\.com/(\w+)(?:/web)?/status(?:es)?/(\d+)"
 
 
 def time_of_id(post_id: pl.Expr) -> pl.Expr:
     """Milliseconds since 1970, which X's ids have held since November 2010."""
     number = post_id.cast(pl.Int64, strict=False)
-    return pl.when(number > 2**40).then(number // 2**22 + 1288834974657).cast(pl.String)
+    return pl.when(number > 2**40).then(number // 2**22 + ID_EPOCH_MS).cast(pl.String)
 
 
 def _inside(cell: str, key: str) -> pl.Expr:
@@ -56,6 +59,10 @@ def _inside(cell: str, key: str) -> pl.Expr:
     return pl.coalesce(found.struct[0], found.struct[1]).str.replace_many(
         {"\\n": "\n", "\\'": "'", '\\"': '"', "\\\\": "\\", "\\u3000": "\u3000"}
     )
+
+
+def _body(cell: str) -> pl.Expr:
+    return pl.col(cell).replace(["", "[deleted]", "[removed]"], None)
 
 
 @dataclass(frozen=True)
@@ -70,7 +77,7 @@ class Export:
 
 
 EXPORTS = {
-    FINISHED: Export(tuple(POST_SCHEMA)),
+    FINISHED: Export(tuple(POST_SCHEMA), {name.removeprefix("is_"): name for name in POST_SCHEMA}),
     "twarc-csv": Export(
         ("author.username", "text", "referenced_tweets.retweeted.id"),
         {"user": "author.username", "repost": "referenced_tweets.retweeted.id"},
@@ -106,6 +113,13 @@ EXPORTS = {
         lambda: {"id": pl.col("url").str.extract(STATUS_URL, 2).fill_null(pl.col("id"))},
         zone="UTC",
     ),
+    "reddit-csv": Export(
+        ("title", "selftext"),
+        {"text": "title", "short_text": "selftext"},
+        lambda: {
+            "text": pl.concat_str("text", _body("short_text"), separator="\n\n", ignore_nulls=True)
+        },
+    ),
     "table": Export(()),
 }
 
@@ -114,6 +128,18 @@ EXPORTS = {
 def plain(name: str) -> str:
     name = unicodedata.normalize("NFKC", name[:200]).lower()
     return re.sub(r"\(.*\)|(?<=[a-z])[ _](utc|gmt|jst)$|[\W_]", "", name)
+
+
+def zone_in(name: str) -> str | None:
+    """Return the zone that a header such as "Date (UTC)" gives its column."""
+    name = unicodedata.normalize("NFKC", name).lower()
+    if re.search(r"(?<![a-z])jst\b|日本時間", name):
+        return "Asia/Tokyo"
+    found = re.search(r"(?<![a-z])(?:utc|gmt)(?: ?([+-])(0?\d|1[0-2])(?::?00)?)?\)?$", name)
+    if not found:
+        return None
+    # These zones' signs are the reverse of the usual.
+    return f"Etc/GMT{-int(found[1] + found[2]):+d}" if found[1] else "UTC"
 
 
 def find(names: Sequence[str], usual: str) -> str | None:
@@ -134,6 +160,8 @@ def choose(names: Sequence[str], options: ReadOptions) -> dict[str, str]:
     for role, choices in EXPORTS[recognise(names, options)].columns.items():
         chosen[role] = next((name for name in choices.split("|") if name in names), chosen[role])
     given = _given(options)
+    if "text" not in given and plain(chosen["text"] or "").endswith("fulltext"):
+        chosen["short_text"] = find(names, "text")
     for role, name in given.items():
         chosen[role] = name if name in names else find(names, plain(name))
     taken = {chosen[role] for role in given}
@@ -142,8 +170,14 @@ def choose(names: Sequence[str], options: ReadOptions) -> dict[str, str]:
 
 def header_score(names: list[str], options: ReadOptions) -> int:
     """Rate a row as the header of a table of posts: 2 if it names a time and a text."""
-    chosen = choose(names, options).keys()
-    return bool(chosen & {"text", "tokens"}) + bool(chosen & {"time", "date"})
+    given, present = _given(options), set(map(plain, names))
+    wanted = [
+        [plain(given[role])]
+        if role in given
+        else f"{USUAL_NAMES[role]} {USUAL_NAMES[other]}".split()
+        for role, other in _REQUIRED
+    ]
+    return sum(not present.isdisjoint(usual) for usual in wanted)
 
 
 def check(table: str, names: Sequence[str], chosen: dict[str, str], options: ReadOptions) -> None:
@@ -152,7 +186,7 @@ def check(table: str, names: Sequence[str], chosen: dict[str, str], options: Rea
             raise NoPosts(
                 f"{table} has no column {name!r} for --{role}-column; {suggestion(name, names)}."
             )
-    for role, stand_in in (("text", "tokens"), ("time", "date")):
+    for role, stand_in in _REQUIRED:
         if not chosen.keys() & {role, stand_in}:
             raise NoPosts(
                 f"{table} has no column known as the {role}; "

@@ -9,12 +9,11 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-from wadai.arrays import Ints
+from wadai.arrays import Bools, Ints
 from wadai.read import limits
-from wadai.read.batch import SHOWN_DAMAGE, Batch
+from wadai.read.batch import Batch, Effort, too_damaged
 from wadai.read.blocks import NOT_TEXT, Block, TextFile
-from wadai.read.frames import HEADER_ROWS, header_names, header_row
-from wadai.read.log import DAMAGED
+from wadai.read.frames import HEADER_ROWS, explained, header_names, header_row
 
 _SEPARATORS = ",\t;|"
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
@@ -23,23 +22,23 @@ _STRAY = "\ufdd0"  # a non-character; stands in for a quote that is part of the 
 
 class CsvTable:
     format = "csv"
-    json_bytes = 0
-    local = False
 
     def __init__(self, text: TextFile, score: Callable[[list[str]], int]) -> None:
         """`score` rates a row as the header."""
-        self.text, self.name = text, text.name
-        start = text.start().decode(errors="replace")
-        tried = {separator: _first_rows(start, separator) for separator in _SEPARATORS}
+        self.text, self.name, self.effort = text, text.name, Effort(one_task=text.one_task)
+        data = text.start()
+        start = data.decode(errors="replace")
+        tried = {key: _first_rows(start, key) for key in _SEPARATORS if key == "," or key in start}
         found = {key: header_row([row for row, _ in rows], score) for key, rows in tried.items()}
         self.separator = max(found, key=lambda key: found[key][1])
         rows = tried[self.separator]
         header, self._header_line = rows[found[self.separator][0]] if rows else ([], 0)
         self.names = header_names(header)
-        self._backslashes = False
-        if '\\"' in start:  # as MySQL and Spark escape a quote
-            data = start.encode()
-            self._backslashes = not self._regular(data) and self._regular(_doubled(data))
+        self._padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+        if self._padded:
+            self.names = header_names([cell.strip(' "') for cell in header])
+        # MySQL and Spark escape a quote with a backslash.
+        self._backslashes = not self._regular(data) and self._regular(_doubled(data))
 
     def head(self) -> pl.DataFrame:
         return self.load(self.text.head(self._cut), self.names, Batch())
@@ -49,68 +48,68 @@ class CsvTable:
 
     def load(self, block: Block, names: Sequence[str], batch: Batch) -> pl.DataFrame:
         data = block.load().removesuffix(b"\x1a")  # the end mark of DOS
-        unfinished = not data.endswith(b"\n")
         data = _doubled(data) if self._backslashes else data
-        data += b"\n" * unfinished
+        # Python's csv module writes this on Windows unless told not to.
+        data = data.replace(b"\r\r\n", b"\r\n") if _RETURN in data else data
+        unfinished = not data.endswith(b"\n")
+        cut = unfinished and self._ends_in_cell(data)
+        data += b'"' * cut + b"\n" * unfinished
         if repaired := not self._regular(data, whole=True):
             data = self._hide_strays(data, whole=True)
-        codes = np.frombuffer(data, np.uint8)
-        quotes, newlines = _where(codes, _QUOTE), _where(codes, _NEWLINE)
-        ends = _outside(newlines, quotes)
-        starts = np.r_[0, ends[:-1] + 1]
-        lines = block.line + np.searchsorted(newlines, starts)
-        separators = _outside(_where(codes, ord(self.separator)), quotes)
-        before = np.searchsorted(separators, np.r_[0, ends])
-        cells = np.diff(before) + 1
-        stops = ends - (codes[ends - 1] == _RETURN)
+        rows = _Rows(data, self.separator)
+        lines = block.line + rows.lines
+        wanted = (lines > self._header_line) & ~rows.blank()
 
         width = len(self.names)
-        wanted = (lines > self._header_line) & (stops - starts >= cells)
-        # A short row is whole if it ends after the cells that are read; a long one, if the
-        # cells beyond the header are empty.
-        ragged = cells <= max(map(self.names.index, names))
-        long = np.flatnonzero(cells > width)
-        ragged[long] = stops[long] - separators[before[long] + width - 1] > cells[long] - width
-        damage = {"more or fewer cells than the header": ragged}
-        if unfinished:
-            last = data[starts[-1] :]
-            opened = re.search(self._pattern(rb"(?:^|;)%s(?:(?!%s).)*$", _STRAY, _STRAY), last)
-            cut = bool(opened) or cells[-1] < width or block.cut_short
-            damage["a half-written last row"] = (ends == ends[-1]) & cut
+        needed = 1 + max(map(self.names.index, names[:2]))
+        damage = {}
+        if unfinished and (cut or block.cut_short or rows.cells[-1] < width):
+            damage["a half-written last row"] = lines == lines[-1]
         if not _is_utf8(data):
-            spans = zip(starts.tolist(), ends.tolist(), strict=True)
-            damage[NOT_TEXT] = np.array([not _is_utf8(data[a:b]) for a, b in spans])
-        for why, found in reversed(damage.items()):
+            damage[NOT_TEXT] = np.array([not _is_utf8(rows[n : n + 1]) for n in range(len(lines))])
+        damage["more or fewer cells than the header"] = (rows.cells < needed) | rows.overlong(width)
+        for why, found in damage.items():
             bad = np.flatnonzero(found & wanted)
-            bad = [row for row in bad if data[starts[row] : ends[row]].strip(b' \t\r",;|')]
-            for row in bad[:SHOWN_DAMAGE]:
-                batch.damaged(lines[row], why)
-            batch.skipped[DAMAGED] += len(bad[SHOWN_DAMAGE:])
+            for row in bad[: limits.DAMAGED_IN_BLOCK].tolist():
+                if bytes(rows[row : row + 1]).strip(b' \t\r\n",;|'):
+                    batch.damaged(lines[row], why)
+            if len(bad) > limits.DAMAGED_IN_BLOCK and batch.damage:
+                raise too_damaged(self.name, batch)
             wanted &= ~found
 
-        edges = np.flatnonzero(np.diff(np.r_[False, wanted, False])).reshape(-1, 2)
-        view = memoryview(data)
+        runs = np.flatnonzero(np.diff(np.r_[False, wanted, False])).reshape(-1, 2).tolist()
         header = self.separator.join(map(str, range(width))).encode() + b"\n"
-        rows = pl.read_csv(
-            b"".join([header, *(view[starts[a] : ends[b - 1] + 1] for a, b in edges)]),
-            columns=[str(self.names.index(name)) for name in names],
-            separator=self.separator,
-            infer_schema=False,
-            truncate_ragged_lines=True,
-        )
-        rows = rows.rename(lambda number: self.names[int(number)])
-        if repaired:
-            rows = rows.select(pl.all().str.replace_all(_STRAY, '"', literal=True))
-        return rows.with_columns(_line=lines[wanted])
+        with explained(self.name):
+            cells = pl.read_csv(
+                b"".join([header, *(rows[first:stop] for first, stop in runs)]),
+                columns=[str(self.names.index(name)) for name in names],
+                separator=self.separator,
+                infer_schema=False,
+                truncate_ragged_lines=True,
+            )
+            if repaired:
+                cells = cells.select(pl.all().str.replace_all(_STRAY, '"', literal=True))
+            if self._padded:
+                cells = cells.select(pl.all().str.strip_chars(" "))
+            cells = cells.rename(lambda number: self.names[int(number)])
+            return cells.with_columns(_line=lines[wanted])
 
     def _cut(self, data: bytes) -> int:
         """Return the end of the last whole row."""
         masked = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if self._backslashes else data
         if not self._regular(masked):
-            masked = self._hide_strays(masked, whole=False, stand_in="_")
+            masked = self._hide_strays(masked, whole=False)
         codes = np.frombuffer(masked, np.uint8)
         ends = _outside(_where(codes, _NEWLINE), _where(codes, _QUOTE))
         return int(ends[-1]) + 1 if ends.size else 0
+
+    def _ends_in_cell(self, data: bytes) -> bool:
+        """Say whether a file broke off inside quotes, rather than having whole rows after one."""
+        if data.count(b'"') % 2 == 0 or not self._regular(data):
+            return False
+        later_lines = data[data.rfind(b'"') :].split(b"\n")[1:]
+        separator = self.separator.encode()
+        return not any(line.count(separator) == len(self.names) - 1 for line in later_lines)
 
     def _regular(self, data: bytes, whole: bool = False) -> bool:
         """Say whether every quote opens a cell, closes one, or is doubled inside one."""
@@ -122,34 +121,60 @@ class CsvTable:
             return False
         fits = np.zeros(256, bool)
         fits[[_QUOTE, _NEWLINE, ord(self.separator)]] = True
-        after = codes.take(quotes[1::2] + 1, mode="clip")
-        crlf = after == _RETURN
-        after[crlf] = codes.take(quotes[1::2][crlf] + 2, mode="clip")
-        return bool(fits[codes[np.maximum(quotes[::2] - 1, 0)]].all() and fits[after].all())
+        before, after = codes[np.maximum(quotes[::2] - 1, 0)], quotes[1::2] + 1
+        for _ in range(1 if whole else 2):
+            after = after + (codes.take(after, mode="clip") == _RETURN)
+        return bool(fits[before].all() and fits[codes[after[after < codes.size]]].all())
 
-    def _hide_strays(self, data: bytes, whole: bool, stand_in: str = _STRAY) -> bytes:
-        """Replace the quotes that enclose no cell, as in a TSV that was written unquoted."""
-        open_ended = b"" if whole else rb'|(?:[^"]|""){0,%d}+"?\r?\Z' % limits.POST_BYTES
-        cell = rb'"(?<![^;\n]")(?:(?:[^"]++|"")*+"(?=;|\r?\n)' + open_ended + b")"
-        spaced = rb'(?<=;) ++("(?:[^"]++|"")*+") *+(?=;|\r?\n)'  # a, "b"
+    def _hide_strays(self, data: bytes, whole: bool) -> bytes:
+        """Replace the quotes that enclose no cell, as in a TSV that was written unquoted.
 
-        def mend(match: re.Match[bytes]) -> bytes:
-            if match[2]:
-                return match[2] if whole else match[0]
-            return match[1] or stand_in.encode()
+        Data that is not whole may end inside a cell, and keeps its length.
+        """
+        separator = re.escape(self.separator).encode()
+        quoted = rb'"(?:[^"]++|"")*+"(?= *+(?:%s|\r*+\n))' % separator
+        if not whole:
+            quoted += rb'|"(?:[^"]|""){0,%d}+"? *+\r*+\Z' % limits.POST_BYTES
+        stand_in = _STRAY.encode() if whole else b"_"
+        pattern = rb'(?<![^%s\n]) *+(%s) *+|"' % (separator, quoted)
+        return re.sub(pattern, lambda cell: cell[int(whole)] if cell[1] else stand_in, data)
 
-        return re.sub(self._pattern(b"(" + cell + b")|" + spaced + b'|"'), mend, data)
 
-    def _pattern(self, pattern: bytes, *values: str) -> bytes:
-        """Put this table's separator for each ; of a pattern."""
-        pattern = pattern.replace(b";", re.escape(self.separator).encode())
-        return pattern % tuple(value.encode() for value in values) if values else pattern
+class _Rows:
+    """Where the rows and cells lie in regular CSV that ends with a newline."""
+
+    def __init__(self, data: bytes, separator: str) -> None:
+        self._data = memoryview(data)
+        codes = np.frombuffer(data, np.uint8)
+        quotes, newlines = _where(codes, _QUOTE), _where(codes, _NEWLINE)
+        ends = _outside(newlines, quotes)
+        self._starts: Ints = np.r_[0, ends + 1]
+        self._stops = ends - (codes[ends - 1] == _RETURN)
+        self._separators = _outside(_where(codes, ord(separator)), quotes)
+        self._first_separator: Ints = np.asarray(self._separators.searchsorted(self._starts))
+        self.cells: Ints = np.diff(self._first_separator) + 1
+        self.lines: Ints = np.searchsorted(newlines, self._starts[:-1])
+
+    def __getitem__(self, rows: slice) -> memoryview:
+        return self._data[self._starts[rows.start] : self._starts[rows.stop]]
+
+    def blank(self) -> Bools:
+        return np.asarray(self._stops - self._starts[:-1] < self.cells)
+
+    def overlong(self, width: int) -> Bools:
+        """Mark the rows with something in the cells beyond `width`."""
+        marked = self.cells > width
+        rest = (
+            self._stops[marked] - self._separators[self._first_separator[:-1][marked] + width - 1]
+        )
+        marked[marked.copy()] = rest > self.cells[marked] - width
+        return marked
 
 
 def _first_rows(text: str, separator: str) -> list[tuple[list[str], int]]:
     """Return the first rows, each with the line on which it ends."""
     lines = (line.replace("\r", "") for line in io.StringIO(text, newline="\n"))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator)
     rows: list[tuple[list[str], int]] = []
     with suppress(csv.Error):
         for _, row in zip(range(HEADER_ROWS), reader, strict=False):
@@ -169,9 +194,10 @@ def _doubled(data: bytes) -> bytes:
     return re.sub(rb'\\([\\"])', lambda match: match[1].replace(b'"', b'""'), data)
 
 
-def _is_utf8(data: bytes) -> bool:
+def _is_utf8(data: bytes | memoryview) -> bool:
     try:
-        pl.Series([data]).cast(pl.String) if len(data) > 2**16 else data.decode()
+        # Polars checks a block many times faster than Python decodes it.
+        pl.Series([data]).cast(pl.String) if isinstance(data, bytes) else str(data, "utf-8")
     except (UnicodeError, pl.exceptions.PolarsError):
         return False
     return True

@@ -11,7 +11,8 @@ from wadai.read.batch import Batch, Reader
 from wadai.read.blocks import TextFile
 from wadai.read.columns import NoPosts
 from wadai.read.delimited import CsvTable
-from wadai.read.frames import FrameTable, Table, frame_table, sheet_tables
+from wadai.read.excel import sheet_tables
+from wadai.read.frames import FrameTable, Table, frame_table
 from wadai.read.jsonfile import JsonFile, is_json
 from wadai.read.options import ReadOptions, suggestion
 from wadai.read.platforms import PLATFORMS, bluesky
@@ -63,7 +64,7 @@ def open_input(
     """Yield an input's tables, or its JSON; nothing if it is empty. `score` rates a header."""
     score = score or partial(columns.header_score, options=options)
     if not isinstance(item, Input):
-        yield frame_table(item)
+        yield frame_table(item, scratch)
         return
     magic, forced = item.start(8), options.get("format")
     if magic.startswith((b"PAR1\x15", b"PAR1\x18", b"PAR1\x19")) or forced == "parquet":
@@ -112,7 +113,7 @@ def _reader(found: Table | JsonFile, options: ReadOptions, notes: list[str]) -> 
 def _recognises(platform: Platform, record: Any) -> bool:
     try:
         return bool(platform.recognises(record))
-    except (*MISSHAPEN, RecursionError):
+    except MISSHAPEN:
         return False
 
 

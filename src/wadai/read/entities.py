@@ -27,7 +27,7 @@ MENTION = (
     rf"(?:(?:(?-u:\B)|{_EDGE}RT)[@＠](?:(?:{_LABEL}\.)+{_ENDING}{_EDGE}"
     rf"|[a-zA-Z0-9_]{{1,20}}(?:@{_LABEL}(?:\.{_LABEL})+)?))"
 )
-REPOST_PREFIX = r"^RT @[a-zA-Z0-9_]+(?:[.@-][a-zA-Z0-9_]+)*:? ?"
+REPOST_PREFIX = r"^RT\s@[a-zA-Z0-9_]+(?:(?:[.@-][a-zA-Z0-9_]+)*:)?\s?"
 
 _TAG_CHARACTER = r"\p{L}\p{M}\p{Nd}_\u200c\u200d\ua67e\u05be\u05f3\u05f4～〜゛゜゠・〃\u0f0b\u0f0c·"
 # A candidate takes in the character before or after it that would forbid it.

@@ -49,8 +49,8 @@ def _bound(options: ReadOptions, name: str) -> datetime | None:
 def _language() -> pl.Expr:
     """The platform's label; for a post without one, Japanese or English by its script."""
     text = pl.col("text")
-    script = pl.when(text.str.contains(r"[\p{Hiragana}\p{Katakana}\p{Han}]")).then(pl.lit("ja"))
-    script = script.when(text.str.contains("[a-zA-Z]")).then(pl.lit("en"))
+    japanese = pl.when(text.str.contains(r"[\p{Hiragana}\p{Katakana}\p{Han}]")).then(pl.lit("ja"))
+    script = japanese.when(text.str.contains("[a-zA-Z]")).then(pl.lit("en"))
     label = pl.col("lang").str.to_lowercase().str.extract("^([a-z]+)")
     names = {"english": "en", "japanese": "ja"}
     return pl.coalesce(label.replace(names), script)

@@ -1,16 +1,17 @@
-"""Tables that need no parsing here: Parquet files, Excel sheets, and frames in memory."""
+"""Tables that need no parsing here: Parquet files and frames in memory."""
 
-import re
-import zipfile
+import reprlib
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Protocol
 
 import polars as pl
 
 from wadai.errors import WadaiError
 from wadai.read import limits
-from wadai.read.batch import Batch
+from wadai.read.batch import Batch, Effort
 from wadai.read.sources import Input
 
 HEADER_ROWS = 50  # a title may lie above the header
@@ -22,27 +23,25 @@ class Table(Protocol):
     name: str
     format: str
     names: list[str]
-    json_bytes: int
-    local: bool
+    effort: Effort
 
     def head(self) -> pl.DataFrame: ...
 
     def pieces(self) -> Iterator[Any]: ...
 
-    def load(self, piece: Any, names: Sequence[str], batch: Batch) -> pl.DataFrame: ...
+    def load(self, piece: Any, names: Sequence[str], batch: Batch) -> pl.DataFrame:
+        """Return some columns. A row that ends before the first two of them is damaged."""
 
 
 class FrameTable:
     """A Polars frame, or a Parquet file if `rows` is an Input. A struct's fields are columns."""
 
-    json_bytes = 0
-
     def __init__(
         self, name: str, format: str, rows: pl.DataFrame | Input, first_line: int = 1
     ) -> None:
         self.name, self.format, self._rows, self._first_line = name, format, rows, first_line
-        self.local = not isinstance(rows, Input)
-        with _explained(name):
+        self.effort = Effort(in_memory=not isinstance(rows, Input))
+        with explained(name):
             self._fields = dict(_fields(self._scan().collect_schema()))
             self._height: int = self._scan().select(pl.len()).collect().item()
         self.names = list(self._fields)
@@ -55,7 +54,7 @@ class FrameTable:
 
     def load(self, piece: tuple[int, int], names: Sequence[str], batch: Batch) -> pl.DataFrame:
         columns = [_field(self._fields[name]).alias(name) for name in names]
-        with _explained(self.name):
+        with explained(self.name):
             rows = self._scan().slice(*piece).select(columns).collect()
         return rows.with_columns(_line=pl.int_range(pl.len()) + piece[0] + self._first_line)
 
@@ -82,9 +81,11 @@ def _field(path: tuple[int, ...]) -> pl.Expr:
     return column
 
 
-def frame_table(frame: Any) -> FrameTable:
-    if isinstance(frame, pl.LazyFrame):
-        frame = frame.collect()
+def frame_table(frame: Any, scratch: Path) -> FrameTable:
+    if isinstance(frame, pl.LazyFrame):  # which may not fit in memory
+        file = Input("the frame", scratch / uuid.uuid4().hex)
+        frame.sink_parquet(file.path, compression="lz4")
+        return FrameTable(file.name, "frame", file)
     if not isinstance(frame, pl.DataFrame):
         frame = frame.to_frame() if frame.ndim == 1 else frame
         columns = list(frame.items())
@@ -143,53 +144,8 @@ def _text(value: Any) -> str:
     if isinstance(value, dict):  # a hashtag or a user, as the platforms write them
         keys = ("tag", "text", "screen_name", "username", "handle", "name")
         value = next((value[key] for key in keys if key in value), value)
-    return str(value).encode(errors="replace").decode()
-
-
-def sheet_tables(file: Input, score: Callable[[list[str]], int]) -> Iterator[FrameTable]:
-    """Yield each sheet, from its header down, as text."""
-    import fastexcel
-
-    with _explained(file.name):
-        _check_cells(file)
-        book = fastexcel.read_excel(file.path.read_bytes())
-        for number, title in enumerate(book.sheet_names):
-            sheet = book.load_sheet(number, header_row=None, skip_rows=0, dtypes="string")
-            cells = sheet.to_polars()
-            if cells.is_empty():
-                continue
-            top = [[cell or "" for cell in row] for row in cells.head(HEADER_ROWS).rows()]
-            header, _ = header_row(top, score)
-            rows = cells[header + 1 :]
-            for place, column in enumerate(rows.get_columns()):
-                # A long number in a numeric cell has lost its last digits; its type must show so.
-                if column.str.contains(r"^\d{16,}$").any():
-                    typed = book.load_sheet(
-                        number, header_row=None, skip_rows=header + 1, use_columns=[place]
-                    ).to_polars()
-                    if typed.dtypes == [pl.Float64] and typed.height == rows.height:
-                        rows = rows.with_columns(typed.to_series().alias(column.name))
-            rows.columns = header_names(top[header])
-            name = f"{file.name} (sheet {title})" if len(book.sheet_names) > 1 else file.name
-            yield FrameTable(name, "excel", rows, header + 2)
-
-
-def _check_cells(file: Input) -> None:
-    """A sheet is loaded as a full grid, so one far-off cell could take all the memory."""
-    if not zipfile.is_zipfile(file.path):
-        return
-    with zipfile.ZipFile(file.path) as book:
-        for name in filter(re.compile(r"xl/worksheets/[^/]*\.xml").match, book.namelist()):
-            xml = book.read(name)
-            letters = set(re.findall(rb'<(?:\w+:)?c r="([A-Z]+)\d+"[^>]*[^/>]?(?<!/)>', xml))
-            last = re.findall(rb'<(?:\w+:)?c r="[A-Z]+(\d+)"[^>]*(?<!/)>', xml)[-1:]
-            widest = max(letters, key=lambda found: (len(found), found), default=b"")
-            width = sum((code - 64) * 26**power for power, code in enumerate(widest[::-1]))
-            if last and width * int(last[0]) > limits.SHEET_CELLS:
-                raise WadaiError(
-                    f"{file.name} has a sheet that spans over {limits.SHEET_CELLS:,} cells; "
-                    "delete its far-off cells, or save it as CSV."
-                )
+    text = reprlib.repr(value) if isinstance(value, dict | list) else str(value)
+    return text.encode(errors="replace").decode()
 
 
 def header_row(
@@ -212,7 +168,7 @@ def header_names(cells: list[str]) -> list[str]:
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def explained(name: str) -> Iterator[None]:
     try:
         yield
     except (WadaiError, MemoryError):

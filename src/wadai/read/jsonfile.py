@@ -1,9 +1,10 @@
 """JSON lines and JSON documents of any size, as a stream of records with line numbers."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,12 @@ import orjson
 
 from wadai.arrays import Ints
 from wadai.read import limits
-from wadai.read.batch import Batch
+from wadai.read.batch import Batch, Effort, too_damaged
 from wadai.read.blocks import NOT_TEXT, Block, TextFile, whole_lines
+from wadai.read.log import DAMAGED
 
 # X's archive files are scripts that assign one list.
 _DOCUMENT = re.compile(rb"\s*(?:(?:window\.YTD\.[\w.]+\s*=\s*)?\[\s*[\[{\]]|\{\s*[\"}])")
-
-
-@dataclass
-class Piece:
-    block: Block
-    depth: int  # how many brackets are open where the block starts
 
 
 def is_json(start: bytes) -> bool:
@@ -29,31 +25,29 @@ def is_json(start: bytes) -> bool:
 
 
 def _is_lines(start: bytes) -> bool:
-    lines = [line.strip(b"\r\x1e") for line in start.split(b"\n", 20)[:20] if line.strip()]
-    whole = sum(line.startswith(b'{"') and isinstance(_loads(line), dict) for line in lines)
+    lines = [line for line in start.split(b"\n", 20)[:20] if line.strip()]
+    whole = sum(line.startswith(b"{") and isinstance(_loads(line), dict) for line in lines)
     return whole > 0 and 2 * whole >= len(lines) - 1 and not re.match(rb"\s*\[|window", start)
 
 
 class JsonFile:
-    """In a document, the records are the outermost objects; if the first of those is too big
-    for one block, they are the objects in its longest list."""
+    """In a document, the records are the outermost objects. If the first of those is too big
+    for one block, they are the objects in the list that is open at the block's end."""
 
     def __init__(self, text: TextFile) -> None:
         self.text, self.name = text, text.name
-        self._lines = _is_lines(text.start())
-        with text.file.open() as stream:
-            self.size = stream.stored_size * (1 if stream.plain else 8)
-        self._level = 0
-        if not self._lines:
-            self._level = _record_level(text.start())
-            if self._level and text.start().lstrip().startswith(b"{"):
-                self._level = _record_level(next(text.blocks(len)).data)
+        self.effort = Effort(one_task=text.one_task, json_bytes=text.size)
+        start = text.start()
+        if start.lstrip().startswith(b"{") and not _is_lines(start):  # the lines may be long
+            start = next(text.blocks(len)).data
+        self._lines = _is_lines(start)
+        self._level = 0 if self._lines else _record_level(start)
 
     def head(self) -> list[Any]:
         records = self.records(next(self.pieces(limits.HEAD_BYTES)), Batch())
         return [record for _, record in records]
 
-    def pieces(self, size: int | None = None) -> Iterator[Piece]:
+    def pieces(self, size: int | None = None) -> Iterator[Block]:
         depth = 0
 
         def whole_objects(data: bytes) -> int:
@@ -61,58 +55,70 @@ class JsonFile:
             return int(ends[-1]) if ends.size else 0
 
         for block in self.text.blocks(whole_lines if self._lines else whole_objects, size):
-            yield Piece(block.light(), depth)
+            yield replace(block.light(), depth=depth)
             depth = self._level
 
-    def records(self, piece: Piece, batch: Batch) -> Iterator[tuple[int, Any]]:
-        data, first = piece.block.load(), piece.block.line
-        texts = (
-            enumerate(data.split(b"\n"), first) if self._lines else self._items(piece, data, batch)
-        )
+    def records(self, piece: Block, batch: Batch) -> Iterator[tuple[int, Any]]:
+        data = piece.load()
+        if self._lines:
+            texts: Iterator[tuple[int, bytes]] = enumerate(io.BytesIO(data), piece.line)
+        else:
+            texts = self._items(piece, data, batch)
         for line, text in texts:
+            if batch.damage and batch.skipped[DAMAGED] > limits.DAMAGED_IN_BLOCK:
+                raise too_damaged(self.name, batch)
+            if text.isspace():
+                continue
             try:
                 record = orjson.loads(text)
             except orjson.JSONDecodeError:
-                if not (text := text.strip(b" \t\r\x1e\x1a").removeprefix(b"\xef\xbb\xbf")):
-                    continue
-                if _brackets(text, 0)[2].max(initial=0) > limits.NESTING:
-                    excess = f"nests over {limits.NESTING:,} deep"
-                    raise limits.refusal(self.name, line, excess) from None
+                if len(text) > limits.NESTING:
+                    self._check_nesting(line, _brackets(text, 0)[2].max(initial=0))
                 if (record := _loads(text)) is None:
                     readable = text.decode(errors="ignore").encode() == text
                     batch.damaged(line, "not valid JSON" if readable else NOT_TEXT)
                     continue
             yield line, record
 
-    def _items(self, piece: Piece, data: bytes, batch: Batch) -> Iterator[tuple[int, bytes]]:
-        starts, ends, deepest, unclosed = _spans(data, piece.depth, self._level)
-        newlines = np.flatnonzero(np.frombuffer(data, np.uint8) == 10)
-        lines = (piece.block.line + np.searchsorted(newlines, starts)).tolist()
-        if deepest > limits.NESTING:
-            raise limits.refusal(self.name, piece.block.line, f"nests over {limits.NESTING:,} deep")
-        for line, start, end in zip(lines, starts.tolist(), ends.tolist(), strict=False):
+    def _items(self, piece: Block, data: bytes, batch: Batch) -> Iterator[tuple[int, bytes]]:
+        starts, ends, depths = _spans(data, piece.depth, self._level)
+        self._check_nesting(piece.line, depths.max(initial=0))
+        spans = zip(starts.tolist(), ends.tolist(), strict=False)
+        items = [(start, end) for start, end in spans if data[end - 1] == data[start] + 2]  # {} []
+        typical = int(np.median([end - start for start, end in items] or [len(data) + 1]))
+        line, done = piece.line, 0
+
+        def pass_over(stop: int, damaged: bool) -> None:
+            # One lost quote or bracket can hide many records, so count those by their size.
+            if damaged:
+                at = line + data.count(b"\n", done, max(data.find(b'"', done, stop), done))
+                batch.damaged(at, "JSON that breaks off", max(1, (stop - done) // typical))
+
+        wrapped = self._level > 1  # then the wrapper's other fields lie around the records
+        for start, end in items:
+            pass_over(start, not wrapped and data.find(b'"', done, start) >= 0)
+            line += data.count(b"\n", done, start)
             yield line, data[start:end]
-        # One lost quote or bracket hides all that follows, so count that by its size.
-        done = int(ends[-1]) if ends.size else 0
-        if len(starts) > len(ends) or b"{" in data[done:] and not unclosed:
-            hidden = (len(data) - done) * len(ends) // max(done, 1)
-            line = (
-                lines[-1]
-                if len(starts) > len(ends)
-                else piece.block.line + data.count(b"\n", 0, done)
-            )
-            if len(starts) > len(ends) or self._level < 2:
-                batch.damaged(line, "JSON that breaks off from here on", max(1, hidden))
-        elif unclosed and len(data) > done:
-            batch.remarks["its JSON ends early, so later posts may be missing"] += 1
+            line, done = line + data.count(b"\n", start, end), end
+        if piece.last:
+            closed = (depths[-1] if depths.size else piece.depth) == 0 and depths.min(
+                initial=0
+            ) == 0
+            left = data.find(b'"', done) >= 0 and not (wrapped and closed)
+            pass_over(len(data), left)
+            if not closed and not left:
+                batch.remarks["its JSON ends early, so later posts may be missing"] += 1
+
+    def _check_nesting(self, line: int, depth: int) -> None:
+        if depth > limits.NESTING:
+            raise limits.refusal(self.name, line, f"nests over {limits.NESTING:,} deep")
 
 
 def _loads(text: bytes) -> Any:
-    """Parse leniently: NaN, raw tabs, a trailing comma, and the halved emoji of cut posts."""
+    """Parse leniently: NaN, raw tabs, a comma at the end, and the halved emoji of cut posts."""
     try:
-        record = json.loads(
-            text.decode().rstrip(",\r "), strict=False, parse_constant=lambda _: None
-        )
+        line = text.decode().strip("\ufeff\x1a\x1e,\r\n ")
+        record = json.loads(line, strict=False, parse_constant=lambda _: None)
         return orjson.loads(json.dumps(record, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return None
@@ -128,14 +134,11 @@ def _brackets(data: bytes, depth: int) -> tuple[Ints, Ints, Ints]:
     return places, codes[places], depth + np.cumsum(steps, dtype=np.int32)
 
 
-def _spans(data: bytes, depth: int, level: int) -> tuple[Ints, Ints, int, bool]:
-    """Return where the objects at a level start and end, the deepest nesting, and whether a
-    bracket stays open."""
+def _spans(data: bytes, depth: int, level: int) -> tuple[Ints, Ints, Ints]:
+    """Return where the items at a level start and end, and the depth after each bracket."""
     places, codes, depths = _brackets(data, depth)
     opening = (codes | 32) == ord("{")
-    starts = places[opening & (depths == level + 1)]
-    ends = places[~opening & (depths == level)] + 1
-    return starts, ends, int(depths.max(initial=0)), bool(depths[-1] if depths.size else depth)
+    return places[opening & (depths == level + 1)], places[~opening & (depths == level)] + 1, depths
 
 
 def _record_level(data: bytes) -> int:

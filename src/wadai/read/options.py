@@ -4,6 +4,7 @@ import difflib
 import zoneinfo
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import cache
 from typing import Any, TypedDict, cast
 
 from wadai.errors import WadaiError
@@ -62,8 +63,7 @@ def check_zone(tz: str) -> str:
     tz = str(tz)
     if tz == "UTC":
         return tz
-    zones = zoneinfo.available_timezones() - {"localtime", "Factory"}
-    names = {zone.lower(): zone for zone in sorted(zones)}
+    names = {zone.lower(): zone for zone in _zones()}
     if tz.lower() in names:
         return names[tz.lower()]
     names |= {zone.rpartition("/")[2]: name for zone, name in names.items()}
@@ -71,6 +71,11 @@ def check_zone(tz: str) -> str:
     near = difflib.get_close_matches(tz.lower(), names, n=1, cutoff=0.7)
     hint = f"did you mean {names[near[0]]}?" if near else "give a name such as Asia/Tokyo or UTC."
     raise WadaiError(f"There is no time zone {tz!r}; {hint}")
+
+
+@cache
+def _zones() -> list[str]:
+    return sorted(zoneinfo.available_timezones() - {"localtime", "Factory"})
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

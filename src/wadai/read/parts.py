@@ -11,6 +11,7 @@ import polars as pl
 from wadai.arrays import Array, Ints
 from wadai.read import filters, limits
 from wadai.read.batch import Batch, Reader
+from wadai.read.blocks import Block
 from wadai.read.options import ReadOptions
 from wadai.read.posts import finish
 
@@ -19,7 +20,7 @@ from wadai.read.posts import finish
 class Task:
     input: int  # the reader's number
     reader: Reader
-    piece: Any
+    piece: Any  # None for all of them
     options: ReadOptions
     stem: Path  # of the parts to write
 
@@ -40,15 +41,20 @@ class Part:
 class Outcome:
     input: int
     batch: Batch
-    records: int  # that were posts before the filters
+    records: int
     parts: list[Part] = field(default_factory=list)
 
 
-def read_piece(task: Task) -> Outcome:
+def run_task(task: Task) -> list[Outcome]:
+    pieces = task.reader.pieces() if task.piece is None else [task.piece]
+    return [_read(task, piece, number) for number, piece in enumerate(pieces)]
+
+
+def _read(task: Task, piece: Any, number: int) -> Outcome:
     batch = Batch()
-    posts = finish(task.reader.read(task.piece, batch), task.reader, batch)
-    outcome = Outcome(task.input, batch, posts.height)
-    if getattr(getattr(task.piece, "block", task.piece), "cut_short", False):
+    posts = finish(task.reader.read(piece, batch), task.reader, batch)
+    outcome = Outcome(task.input, batch, posts.height + batch.skipped.total())
+    if isinstance(piece, Block) and piece.cut_short:
         batch.remarks["its compressed data ends early, so later posts are missing"] += 1
     if task.options.get("lang"):
         remark = "{} posts have no language, so --lang took them for ja or en by their script"
@@ -60,7 +66,7 @@ def read_piece(task: Task) -> Outcome:
     while start < posts.height:
         full = int(np.searchsorted(before, before[start] + limits.PART_TEXT_BYTES))
         stop = min(start + limits.PART_POSTS, full, posts.height)
-        rows, path = posts[start:stop], task.stem.with_suffix(f".{start}")
+        rows, path = posts[start:stop], task.stem.with_suffix(f".{number}-{start}")
         write_part(rows.drop("generated", "replaces"), path)
         generated, replacing = rows["generated"].to_numpy(), rows["replaces"].arg_true().to_numpy()
         size = int(before[stop] - before[start])

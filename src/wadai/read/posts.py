@@ -10,15 +10,15 @@ from wadai.read.times import TIME, to_utc
 
 POST_SCHEMA = pl.Schema(
     {
-        "id": pl.String,
+        "id": pl.String(),
         "time": TIME,
-        "user": pl.String,
-        "text": pl.String,
+        "user": pl.String(),
+        "text": pl.String(),
         "hashtags": pl.List(pl.String),
-        "is_repost": pl.Boolean,
-        "bio": pl.String,
-        "lang": pl.String,
-        "url": pl.String,
+        "is_repost": pl.Boolean(),
+        "bio": pl.String(),
+        "lang": pl.String(),
+        "url": pl.String(),
     }
 )
 FINISHED = "wadai"  # the format of a table that these rules have been through
@@ -61,7 +61,7 @@ def _cleaned(rows: pl.DataFrame) -> pl.DataFrame:
     text, repost = pl.col("text"), pl.col("is_repost")
     rows = rows.with_columns(repost.fill_null(text.str.contains(entities.REPOST_PREFIX)))
     changes = [
-        (repost & text.str.starts_with("RT @"), text.str.replace(entities.REPOST_PREFIX, "")),
+        (repost & text.str.starts_with("RT"), text.str.replace(entities.REPOST_PREFIX, "")),
         (text.str.contains("\r", literal=True), text.str.replace_all("\r+\n?", "\n")),
         # These three only, and once: html.unescape would turn &copy=2 into ©=2.
         (

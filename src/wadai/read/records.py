@@ -9,15 +9,16 @@ import polars as pl
 from wadai.errors import WadaiError
 from wadai.read import limits
 from wadai.read.batch import RAW_SCHEMA, Batch
+from wadai.read.blocks import Block
 from wadai.read.frames import from_objects, string_lists
-from wadai.read.jsonfile import JsonFile, Piece
-from wadai.read.log import NOT_A_POST
+from wadai.read.jsonfile import JsonFile
+from wadai.read.log import DAMAGED, NOT_A_POST
 
 Record = dict[str, Any]
 Path = tuple[str, ...]
 
 # What a record of the wrong shape raises in a format's code.
-MISSHAPEN = (KeyError, TypeError, AttributeError, IndexError, ValueError, OverflowError)
+MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 _WRAPPERS = ("data", "tweet", "post", "status", "_source", "hits", "result", "response", "doc")
 # Steps of a path that stand for the ways in which pandas writes a table.
 _BY_COLUMN, _BY_ROW, _SPLIT = "\0columns", "\0index", "\0split"
@@ -62,30 +63,31 @@ def titled(title: str | None, body: str | None) -> str:
 
 
 class PlatformReader:
-    local = False
-    date_order = None
+    date_order: str | None = None
     zone = "UTC"
 
     def __init__(self, file: JsonFile, path: Path, platform: Platform, context: Any) -> None:
-        self.file, self.name, self.json_bytes = file, file.name, file.size
+        self.file, self.name, self.effort = file, file.name, file.effort
         self.path, self.platform, self.context = path, platform, context
         self.format = platform.name
         self.columns: dict[str, str] = {}
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self) -> Iterator[Block]:
         return self.file.pieces()
 
-    def read(self, piece: Piece, batch: Batch) -> pl.DataFrame:
+    def read(self, piece: Block, batch: Batch) -> pl.DataFrame:
         posts, lines = [], []
         misshapen = f"not a whole {self.format} record"
         for line, record in _unwrapped(self.file, piece, self.path, batch):
             try:
                 for post in self.platform.posts(record, batch, self.context):
-                    if isinstance(post, str):
-                        batch.skipped[post] += 1
-                    else:
+                    if not isinstance(post, str):
                         posts.append(post)
                         lines.append(line)
+                    elif post == DAMAGED:
+                        batch.damaged(line, misshapen)
+                    else:
+                        batch.skipped[post] += 1
             except MISSHAPEN:
                 batch.damaged(line, misshapen)
             except Unsupported as error:
@@ -123,20 +125,19 @@ class JsonTable:
     """Records as rows. A nested object's fields are columns, such as `user.name`."""
 
     format = "json"
-    local = False
 
     def __init__(self, file: JsonFile, path: Path, head: list[Record]) -> None:
-        self.file, self.path, self.name, self.json_bytes = file, path, file.name, file.size
+        self.file, self.path, self.name, self.effort = file, path, file.name, file.effort
         self._fields = fields(head)
         self.names = list(self._fields)
 
     def head(self) -> pl.DataFrame:
         return self.load(next(self.file.pieces(limits.HEAD_BYTES)), self.names[:500], Batch())
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self) -> Iterator[Block]:
         return self.file.pieces()
 
-    def load(self, piece: Piece, names: Sequence[str], batch: Batch) -> pl.DataFrame:
+    def load(self, piece: Block, names: Sequence[str], batch: Batch) -> pl.DataFrame:
         cells: dict[str, list[Any]] = {name: [] for name in names}
         wanted = [(cells[name].append, *self._fields[name]) for name in names]
         lines = []
@@ -188,7 +189,7 @@ def layers(records: list[Any]) -> Iterator[tuple[Path, list[Record]]]:
                 queue.append(((*path, step), [row for i in items for row in _step(i, step) or ()]))
 
 
-def _unwrapped(file: JsonFile, piece: Piece, path: Path, batch: Batch) -> Iterator[tuple[int, Any]]:
+def _unwrapped(file: JsonFile, piece: Block, path: Path, batch: Batch) -> Iterator[tuple[int, Any]]:
     def walk(record: Any, path: Path) -> Iterator[Any]:
         for item in _flat([record]):
             if not path:

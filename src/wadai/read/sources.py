@@ -282,5 +282,7 @@ def _explained(name: str) -> Iterator[None]:
         yield
     except _BROKEN as error:
         if isinstance(error, OSError) and error.strerror:
-            raise WadaiError(f"{name} cannot be read ({error.strerror}); mend that.") from None
+            raise WadaiError(
+                f"{name} cannot be read ({error.strerror}); check it and retry."
+            ) from None
         raise WadaiError(f"{name} is damaged ({error}); fetch or export it again.") from None

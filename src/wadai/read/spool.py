@@ -6,7 +6,7 @@ import warnings
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Unpack
 
@@ -16,12 +16,12 @@ from wadai import progress
 from wadai.arrays import Ints
 from wadai.errors import WadaiError
 from wadai.read import filters, limits
-from wadai.read.batch import SHOWN_DAMAGE, Batch, Reader
+from wadai.read.batch import Batch, Reader, too_damaged
 from wadai.read.detect import find_readers
 from wadai.read.log import DAMAGED, ReadLog
 from wadai.read.merge import Change, News, Rewrite, group, merge, rewrite
 from wadai.read.options import ReadOptions, normalise_options
-from wadai.read.parts import Outcome, Part, Task, read_part, read_piece, write_part
+from wadai.read.parts import Outcome, Part, Task, read_part, run_task, write_part
 from wadai.read.sources import Source, find_inputs
 from wadai.workers import Workers
 
@@ -99,20 +99,17 @@ def _read(
         entry = {"name": reader.name, "format": reader.format, "posts": 0}
         log.inputs.append(entry | ({"columns": reader.columns} if reader.columns else {}))
     parts: list[Part] = []
-    outcomes = _run(readers, options, scratch, workers)
+    answers = _run(readers, options, scratch, workers)
     with progress.task("Reading posts") as advance:
-        for number, same in groupby(outcomes, lambda outcome: outcome.input):
+        for number, outcomes in groupby(chain.from_iterable(answers), lambda one: one.input):
             total, records, name = Batch(), 0, readers[number].name
-            for outcome in same:
-                batch = outcome.batch
-                total.skipped += batch.skipped
-                total.remarks += batch.remarks
-                total.damage = (total.damage + batch.damage)[:SHOWN_DAMAGE]
-                total.undelivered += batch.undelivered
-                records += outcome.records + batch.skipped.total() - _filtered(batch)
-                if error := _too_damaged(name, total, records):
-                    outcomes.throw(error)  # stops the workers
-                news.add(batch)
+            for outcome in outcomes:
+                total.add(outcome.batch)
+                records += outcome.records
+                allowed = max(limits.DAMAGED_RECORDS, limits.DAMAGED_SHARE * records)
+                if total.skipped[DAMAGED] > min(allowed, max(1, records / 2)):
+                    answers.throw(too_damaged(name, total))  # which stops the workers
+                news.add(outcome.batch)
                 parts += outcome.parts
                 advance(outcome.records)
             log.skipped += total.skipped
@@ -120,37 +117,22 @@ def _read(
     return parts
 
 
-def _filtered(batch: Batch) -> int:
-    return sum(batch.skipped[reason] for reason in filters.REASONS)
-
-
 def _run(
     readers: list[Reader], options: ReadOptions, scratch: Path, workers: Workers
-) -> Generator[Outcome, None, None]:
-    for local, same in groupby(enumerate(readers), lambda pair: pair[1].local):
+) -> Generator[list[Outcome], None, None]:
+    for in_memory, same in groupby(enumerate(readers), lambda pair: pair[1].effort.in_memory):
         chosen = list(same)
         tasks = (
             Task(number, reader, piece, options, scratch / f"{number}-{count}")
             for number, reader in chosen
-            for count, piece in enumerate(reader.pieces())
+            for count, piece in enumerate([None] if reader.effort.one_task else reader.pieces())
         )
-        if local:
-            yield from Workers.map(workers, read_piece, tasks)
-        elif sum(reader.json_bytes for _, reader in chosen) > _PROCESS_BYTES:
-            yield from workers.map_processes(read_piece, tasks)
+        if in_memory:  # on this machine, even if the workers are a cluster
+            yield from Workers.map(workers, run_task, tasks)
+        elif sum(reader.effort.json_bytes for _, reader in chosen) > _PROCESS_BYTES:
+            yield from workers.map_processes(run_task, tasks)
         else:
-            yield from workers.map(read_piece, tasks)
-
-
-def _too_damaged(name: str, total: Batch, records: int) -> WadaiError | None:
-    damaged = total.skipped[DAMAGED]
-    if damaged <= max(limits.DAMAGED_RECORDS, limits.DAMAGED_SHARE * records):
-        return None
-    line, why = total.damage[0]
-    return WadaiError(
-        f"{name} has {damaged:,} damaged records in its first {records:,}, starting at line "
-        f"{line:,} ({why}); mend the file, or check --format, --encoding and --time-column."
-    )
+            yield from workers.map(run_task, tasks)
 
 
 def _notes(name: str, total: Batch) -> Iterator[str]:

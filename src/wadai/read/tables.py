@@ -26,8 +26,7 @@ _WORDS = pl.List(pl.String)
 
 class TableReader:
     def __init__(self, table: Table, options: ReadOptions, notes: list[str]) -> None:
-        self.table, self.name = table, table.name
-        self.json_bytes, self.local = table.json_bytes, table.local
+        self.table, self.name, self.effort = table, table.name, table.effort
         self._export = columns.recognise(table.names, options)
         self.format = table.format if self._export == "table" else self._export
         self.columns = columns.choose(table.names, options)
@@ -36,12 +35,12 @@ class TableReader:
             self.columns.pop("tokens", None)
         columns.check(self.name, table.names, self.columns, options)
         self._settle_time(head)
-        written = re.search(r"(?<![a-z])(utc|gmt|jst)\b", self.columns["time"].lower())
-        named_zone = written and {"jst": "Asia/Tokyo"}.get(written[1], "UTC")
+        named_zone = columns.zone_in(self.columns["time"])
         self.zone: str = named_zone or columns.EXPORTS[self._export].zone or options["tz"]
-        self._ids_zeroed = False
+        self._ids_zeroed, self._links_name_posts = False, True
         cells = self._cells(head)
-        self._settle_ids(cells, options, notes)
+        if self.format != FINISHED:
+            self._settle_ids(cells, options, notes)
         self.date_order = options.get("date_order")
         if not self.date_order and times.unordered_dates(cells["time"]):
             later = (self._load(piece, Batch())["time"] for piece in self.pieces())
@@ -76,7 +75,8 @@ class TableReader:
         )
 
     def _load(self, piece: Any, batch: Batch) -> pl.DataFrame:
-        names = list(dict.fromkeys(self.columns.values()))
+        roles = sorted(self.columns, key=lambda role: role not in ("text", "time"))
+        names = list(dict.fromkeys(self.columns[role] for role in roles))
         return self._cells(self.table.load(piece, names, batch))
 
     def _cells(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -87,6 +87,10 @@ class TableReader:
         cells = cells.with_columns(pl.lit(None, pl.String).alias(role) for role in absent)
         if "text" in absent:
             cells = cells.with_columns(text=pl.col("tokens").list.join(" "))
+        if "short_text" in found:
+            cells = cells.with_columns(
+                pl.col("text").replace("", None).fill_null(pl.col("short_text"))
+            )
         if "date" in found:
             clock = pl.col("time").cast(pl.String).str.extract(_CLOCK_ALONE)
             day = pl.col("date").cast(pl.String).str.replace(r"[ T]00:00:00[.0]*$", "")
@@ -94,7 +98,10 @@ class TableReader:
         return cells.with_columns(**columns.EXPORTS[self._export].mend())
 
     def _typed(self, role: str, cells: pl.Series) -> pl.Series:
-        if cells.dtype.is_nested() and role in ("hashtags", "tokens"):
+        if role == "tokens":  # a block of JSON may hold no list
+            words = cells if cells.dtype.is_nested() else cells.cast(pl.String).str.split(" ")
+            return words.cast(_WORDS, strict=False).fill_null([])
+        if cells.dtype.is_nested() and role == "hashtags":
             if isinstance(inner := getattr(cells.dtype, "inner", None), pl.Struct):
                 key = columns.find(list(inner.to_schema()), "tag text name")
                 cells = cells.list.eval(pl.element().struct[key or 0])
@@ -112,12 +119,12 @@ class TableReader:
             cells = cells.cast(pl.String)
         except pl.exceptions.PolarsError:
             if role not in ("text", "time"):
-                return cells.is_null().clear(len(cells)).cast(pl.String)
+                return pl.Series(dtype=pl.String).clear(len(cells))
             raise WadaiError(
                 f"The column {self.columns[role]!r} of {self.name} cannot be the {role}, "
                 f"as it holds {cells.dtype}; name another with --{role}-column."
             ) from None
-        if role == "text" or (self.format == FINISHED and role != "time"):
+        if role.endswith("text") or (self.format == FINISHED and role != "time"):
             return cells
         cell = pl.col("c") if role == "bio" else pl.col("c").str.strip_chars()
         missing = ["", "#N/A", "\\N", "NULL"] if role == "user" else _MISSING  # a name may be Nan
@@ -139,11 +146,12 @@ class TableReader:
         self._ids_zeroed = 2 * long.str.contains(f"{_ZEROED}|{_SCIENTIFIC}").sum() > len(long)
         sound = self._with_sound_ids(head, Batch()).drop_nulls("id")
         shared = sound.n_unique(["id", "text"]) - sound["id"].n_unique()
-        if shared > sound.height / 4 and "id_column" not in options and self.format != FINISHED:
-            notes.append(
-                f"{self.name}: different posts share a value of {self.columns.pop('id', 'id')!r}, "
-                "so it was not used as their id."
-            )
+        if shared > max(2, sound.height / 4) and "id_column" not in options:
+            self._links_name_posts = False
+            if name := self.columns.pop("id", None):
+                notes.append(
+                    f"{self.name}: different posts share one {name!r}, so it is not their id."
+                )
 
     def _with_sound_ids(self, rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
         """Undo a spreadsheet's marks; replace a rounded id with the permalink's, or with none."""
@@ -151,27 +159,24 @@ class TableReader:
         if rows["id"].str.contains(r"^['=]|\.0$").any():
             rows = rows.with_columns(post_id.str.replace(r"""^(?:'|=")?(\d+)(?:"|\.0)?$""", "$1"))
         rounded = post_id.str.contains(_SCIENTIFIC + f"|{_ZEROED}" * self._ids_zeroed)
-        if rows["url"].count():
+        rows = rows.with_columns(rounded=rounded, sound=pl.when(~rounded).then(post_id))
+        if self._links_name_posts and rows["url"].count():
             link = pl.col("url").str.extract_groups(columns.STATUS_URL)
-            rows = rows.with_columns(link=link.struct[1], owner=link.struct[0])
-            linked = pl.col("link")
-            # Any url column may hold the post that a row points to, so its id must agree.
-            agrees = (post_id.str.head(14) == linked.str.head(14)) & (
-                post_id.str.len_bytes() == linked.str.len_bytes()
+            rows = rows.with_columns(link.struct.rename_fields(["owner", "linked"]).struct.unnest())
+            owner, linked = pl.when(pl.col("owner") != "i").then("owner"), pl.col("linked")
+            # The link may be to a post that this one shares or reposts.
+            handle = user.str.extract(r"^[@＠]?([a-zA-Z0-9_]{1,15})$").str.to_lowercase()
+            is_own = (handle == owner.str.to_lowercase()).fill_null(
+                ~pl.col("text").str.starts_with("RT @")
             )
-            own = pl.when(post_id.is_null() | rounded | agrees).then(linked)
-            if "id" not in self.columns:
-                own = pl.when(~pl.col("text").str.starts_with("RT @")).then(own)
+            agrees = post_id.str.head(14) == linked.str.head(14)  # as after a pass through floats
+            own = pl.when(agrees | (pl.col("sound").is_null() & is_own)).then(linked)
             rows = rows.with_columns(
-                id=pl.coalesce(own, pl.when(~rounded).then(post_id)),
-                user=user.fill_null(pl.when(pl.col("owner") != "i").then("owner")),
-                lost=rounded & own.is_null(),
+                sound=own.fill_null(pl.col("sound")), user=user.fill_null(owner)
             )
-        else:
-            rows = rows.with_columns(pl.when(~rounded).then(post_id), lost=rounded)
         remark = "{} ids had been rounded, as spreadsheets do, and were replaced with new ones"
-        batch.remarks[remark] += int(rows["lost"].sum())
-        return rows
+        batch.remarks[remark] += int((rows["rounded"] & rows["sound"].is_null()).sum())
+        return rows.with_columns(id="sound")
 
     def _hashtags(self, cells: pl.Series) -> pl.Expr:
         tags = pl.col("hashtags")

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from wadai.errors import WadaiError
 from wadai.read.options import DATE_ORDERS
 
 TIME = pl.Datetime("us", "UTC")
+ID_EPOCH_MS = 1288834974657  # X's ids count milliseconds from here, above their 22 lowest bits
 _NAIVE = pl.Datetime("us")
 _EARLIEST, _LATEST = datetime(1900, 1, 2, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
 
@@ -23,8 +25,13 @@ _BULK = {
     r"\d{4}-\d\d-\d\d \d\d:\d\d": "%Y-%m-%d %H:%M",
     r"\d{4}/\d\d?/\d\d? \d\d?:\d\d:\d\d": "%Y/%m/%d %H:%M:%S",
     r"\d{4}/\d\d?/\d\d? \d\d?:\d\d": "%Y/%m/%d %H:%M",
+    r"\d{4}年\d\d?月\d\d?日 \d\d?:\d\d": "%Y年%m月%d日 %H:%M",
+    r"\d\d?/\d\d?/\d{4} \d\d?:\d\d": "{order}/%Y %H:%M",
+    r"\d\d?/\d\d?/\d{4} \d\d?:\d\d:\d\d": "{order}/%Y %H:%M:%S",
+    r"\d\d?/\d\d?/\d{4} \d\d?:\d\d:\d\d [AP]M": "{order}/%Y %I:%M:%S %p",
     r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}": "%a %b %d %H:%M:%S %z %Y",
 }
+_DAY_AND_MONTH: dict[str | None, str] = {"dmy": "%d/%m", "mdy": "%m/%d"}
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\([月火水木金土日]\)|[月火水木金土日]曜日?"
 # CST, IST and BST each name several zones, and stay unread.
@@ -37,7 +44,7 @@ _CLOCK = re.compile(
 )
 _COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t _]?(\d\d)(\d\d)(\d\d)?)?(?=$|z|[ +-])")
 _ERAS = {"令和": 2018, "r": 2018, "平成": 1988, "h": 1988}
-_YEAR_NOT_FIRST = r"^\D*(\d\d?[/.-]\d\d?[/.-](?:\d{4}|\d\d))(?:\D|$)"
+_YEAR_NOT_FIRST = r"(?:^|[\s,'])(\d\d?[/.-]\d\d?[/.-](?:\d{4}|\d\d))(?:\D|$)"
 
 
 def to_utc(values: pl.Series, zone: str, order: str | None = None) -> pl.Series:
@@ -60,9 +67,10 @@ def _parsed(texts: pl.Series, zone: str, order: str | None) -> pl.Series:
     # The first value that is left names the next spelling to try, until one gains nothing.
     while (first := left.drop_nulls().first()) is not None:
         shape = next((shape for shape in _BULK if re.fullmatch(shape, str(first), re.A)), None)
-        if shape:
+        if shape and (order in _DAY_AND_MONTH or "{" not in _BULK[shape]):
+            spelling = _BULK[shape].format(order=_DAY_AND_MONTH.get(order))
             fitting = _only(left, left.str.contains(f"^{shape}$"))
-            found = fitting.str.to_datetime(_BULK[shape], time_unit="us", strict=False, cache=False)
+            found = fitting.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
         elif re.fullmatch(r"1\d{9}(\d{3})*(\.\d+)?|\d(\.\d+)?[eE]\+?\d+", str(first), re.A):
             found = _epoch(left)
         else:
@@ -119,8 +127,8 @@ def _spelled(text: str, order: str | None) -> tuple[datetime, bool] | None:
         return None
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split()).strip("'")
     if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):  # Excel counts days
-        seconds = round(float(text.replace(",", ".")) * 86400)
-        return datetime(1899, 12, 30) + timedelta(seconds=seconds), False
+        elapsed = round(float(text.replace(",", ".")) * 86400)
+        return datetime(1899, 12, 30) + timedelta(seconds=elapsed), False
     text = _COMPACT.sub(lambda m: "{}-{}-{} {}:{}:{}".format(*m.groups("00")), text)
     text = re.sub(r" 00:00:00 (?=\d+:)", " ", text)  # a date cell, then a clock cell
     try:
@@ -135,7 +143,7 @@ def _spelled(text: str, order: str | None) -> tuple[datetime, bool] | None:
             hour = hour % 12 + 12 * ((half or meridiem) in ("午後", "p"))
         if hour > 24 or int(minute or 0) > 59 or int(second or 0) > 60 or int(hours or 0) > 14:
             return None
-        offset = 60 * _ZONES.get(name, 0)
+        offset = 60 * _ZONES.get(name or "z", 0)
         if sign:
             offset = int(sign + "1") * (60 * int(hours) + int(minutes or 0))
         seconds = float((second or "0") + (fraction or "").replace(",", "."))
@@ -145,6 +153,7 @@ def _spelled(text: str, order: str | None) -> tuple[datetime, bool] | None:
         return None
 
 
+@lru_cache(4096)
 def _date(text: str, order: str | None) -> datetime:
     """Return the day that a text names, or raise ValueError."""
     text = re.sub(_WEEKDAY + r"|(?<=\d)(st|nd|rd|th)\b|\bof\b", "", text).replace("元年", "1年")
@@ -153,7 +162,7 @@ def _date(text: str, order: str | None) -> datetime:
         parts = [str(_ERAS[parts[0]] + int(parts[1])), *parts[2:]]
     first, second, _ = parts
     words = [part for part in parts if not part.isdigit()]
-    if len(first) == 4 and first.isdigit() or "年" in text:
+    if (len(first) == 4 and first.isdigit()) or "年" in text:
         order = "ymd"
     elif words:
         order = "mdy" if words == [first] else "dmy"

@@ -6,10 +6,12 @@ from datetime import datetime
 from typing import Any
 
 from wadai.read.batch import Batch
-from wadai.read.log import DELETED, EDITED, NOT_A_POST, PRIVATE
-from wadai.read.records import Platform, Post, Record
+from wadai.read.log import DAMAGED, DELETED, EDITED, NOT_A_POST, PRIVATE
+from wadai.read.records import MISSHAPEN, Platform, Post, Record
+from wadai.read.times import ID_EPOCH_MS
 
 _NOTICES = {"scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "info"}
+_V2_FIELDS = {"edit_history_tweet_ids", "referenced_tweets", "public_metrics"}
 _MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 
 
@@ -49,7 +51,7 @@ def v1(record: Record, batch: Batch, context: None) -> Iterator[Post | str]:
     text, hashtags = v1_content(original or record)
     yield Post(
         post_id,
-        record["created_at"],
+        str(record["created_at"]),
         name or user.get("id_str"),
         text,
         hashtags,
@@ -70,10 +72,11 @@ def _withdraw_earlier(post_id: str, versions: list[str], batch: Batch) -> None:
 def _is_v2(record: Record) -> bool:
     data = record.get("data", record)
     tweet = data[0] if isinstance(data, list) else data
-    if data is not record:
-        return "text" in tweet and bool("includes" in record or _is_v2(tweet) or tweet["author_id"])
-    marks = {"edit_history_tweet_ids", "referenced_tweets", "public_metrics"} & tweet.keys()
-    return "text" in tweet and bool(marks or ("author_id" in tweet and tweet["author"].keys))
+    marked = not _V2_FIELDS.isdisjoint(tweet) or "includes" in record
+    authored = "author_id" in tweet and (
+        data is not record or isinstance(tweet.get("author"), dict)
+    )
+    return "id" in tweet and "text" in tweet and (marked or authored)
 
 
 def v2(record: Record, batch: Batch, context: None) -> Iterator[Post | str]:
@@ -84,36 +87,40 @@ def v2(record: Record, batch: Batch, context: None) -> Iterator[Post | str]:
         yield NOT_A_POST
         return
     includes = record.get("includes") or {}
-    users = {user["id"]: user for user in includes.get("users", ())}
+    users = {str(user["id"]): user for user in includes.get("users", ())}
     originals = {tweet["id"]: tweet for tweet in includes.get("tweets", ())}
     for tweet in data if isinstance(data, list) else (data,):
-        post_id, author_id = str(tweet["id"]), tweet.get("author_id")
-        author = tweet.get("author") or users.get(author_id) or {}
-        if author.get("protected"):
-            yield PRIVATE
-            continue
-        _withdraw_earlier(post_id, tweet.get("edit_history_tweet_ids") or [], batch)
-        # Without the field, which must be asked for, the RT prefix decides.
-        content, is_repost = tweet, False if "referenced_tweets" in tweet else None
-        for reference in tweet.get("referenced_tweets") or ():
-            if reference["type"] == "retweeted":
-                is_repost = True
-                content = (
-                    reference if "text" in reference else originals.get(reference["id"], tweet)
-                )
-        content = content.get("note_tweet") or content
-        yield Post(
-            post_id,
-            tweet.get("created_at") or str((int(post_id) >> 22) + 1288834974657),
-            author.get("username") or (author_id and str(author_id)),
-            content["text"],
-            tags(content.get("entities"), "tag"),
-            is_repost,
-            author.get("description"),
-            tweet.get("lang"),
-            permalink(author.get("username"), post_id),
-            escaped=True,
-        )
+        try:
+            yield _v2_post(tweet, users, originals, batch)
+        except MISSHAPEN:  # the rest of the page may be sound
+            yield DAMAGED
+
+
+def _v2_post(tweet: Record, users: Record, originals: Record, batch: Batch) -> Post | str:
+    post_id, author_id = str(tweet["id"]), str(tweet.get("author_id") or "")
+    author = tweet.get("author") or users.get(author_id) or {}
+    if author.get("protected"):
+        return PRIVATE
+    _withdraw_earlier(post_id, tweet.get("edit_history_tweet_ids") or [], batch)
+    # Without the field, which must be asked for, the RT prefix decides.
+    content, is_repost = tweet, False if "referenced_tweets" in tweet else None
+    for reference in tweet.get("referenced_tweets") or ():
+        if reference["type"] == "retweeted":
+            is_repost = True
+            content = reference if "text" in reference else originals.get(reference["id"], tweet)
+    content = content.get("note_tweet") or content
+    return Post(
+        post_id,
+        tweet.get("created_at") or str((int(post_id) >> 22) + ID_EPOCH_MS),
+        author.get("username") or author_id,
+        content["text"],
+        tags(content.get("entities"), "tag"),
+        is_repost,
+        author.get("description"),
+        tweet.get("lang"),
+        permalink(author.get("username"), post_id),
+        escaped=True,
+    )
 
 
 def _archive_context(files: dict[str, list[Any]]) -> Record:
@@ -163,7 +170,10 @@ def _opening(text: str) -> str:
 
 
 def _is_v1(record: Record) -> bool:
-    return "delete" in record or ("id_str" in record and isinstance(record["user"], dict))
+    if "user" not in record:
+        return bool(record["delete"]["status"])
+    marked = "id_str" in record or ("entities" in record and "screen_name" in record["user"])
+    return marked and "created_at" in record and isinstance(record["user"], dict)
 
 
 def _is_archived(record: Record) -> bool:

@@ -12,8 +12,8 @@ def zeeschuimer(record: Record, batch: Batch, context: None) -> Iterator[Post | 
     site = record.get("__import_meta", record)["source_platform"]
     if site not in ("twitter.com", "x.com"):
         raise Unsupported(f"Zeeschuimer items from {str(site)[:40]}")
-    item = record if "__import_meta" in record else record["data"]
-    tweet = item.get("tweet", item)
+    item: Record = record if "__import_meta" in record else record["data"]
+    tweet: Record = item.get("tweet", item)
     if item.get("promoted"):
         yield "promoted"
         return
