@@ -129,3 +129,8 @@ def test_nothing_to_split_gives_an_empty_table(rows, tables):
     table = split(rows, **tables)
     assert table.is_empty()
     assert table.schema == split([(1, 0, range(200))], users=USERS).schema
+
+
+def test_a_slight_excess_is_no_lead_however_sure():
+    rows = [*everyday([0]), (1, 0, [*range(100), *range(100, 152)])]
+    assert not split(rows, users=USERS)["led"].any()

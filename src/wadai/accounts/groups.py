@@ -13,6 +13,7 @@ MISSED_SHARE = 0.05  # a group with this usual share gets a row even if it said 
 MOST_GROUPS = 1000
 MOST_NUMBERED_GROUPS = 20  # more different numbers than this are a measure, such as followers
 CHANCE = 0.05
+LEADING_ODDS = 2  # the odds of a leading group's share, against those of its usual share
 
 
 def burst_groups(
@@ -160,8 +161,8 @@ def _with_window(bursts: pl.DataFrame, by_bin: Ints) -> pl.DataFrame:
 def _compare(table: pl.DataFrame, unit: str) -> pl.DataFrame:
     """Add each group's share of the burst's `unit`, and say which group led and which was first.
 
-    A group led if its excess is the least likely by chance, and unlikely enough: the Chernoff
-    bound on a binomial tail, exp(-n KL), is below CHANCE shared between the groups.
+    Of the groups well above their usual share, the one least likely to be so by chance led, if
+    the Chernoff bound on that binomial tail, exp(-n KL), is below CHANCE shared between groups.
     """
     share, usual = pl.col("share"), pl.col("usual_share")
     floor = 0.5 / pl.col("others")
@@ -169,13 +170,14 @@ def _compare(table: pl.DataFrame, unit: str) -> pl.DataFrame:
     divergence = share * (share / chance).log() + (
         (1 - share) * ((1 - share) / (1 - chance)).log()
     ).fill_nan(0)
+    is_well_above = share * (1 - chance) >= LEADING_ODDS * chance * (1 - share)
     surprise = pl.col("surprise")
     unlikely = surprise > np.log(max(table["code"].n_unique(), 1) / CHANCE)
     return (
         table.with_columns(share=pl.col(unit) / pl.col(f"all_{unit}"))
         .with_columns(
             ratio=pl.when(usual > 0).then(share / usual),
-            surprise=pl.when(share > usual, pl.col("accounts") > 1).then(
+            surprise=pl.when(is_well_above, pl.col("accounts") > 1).then(
                 divergence * pl.col("evidence")
             ),
         )

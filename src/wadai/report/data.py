@@ -112,7 +112,9 @@ def _groups(view: View, private: bool) -> pl.DataFrame:
     group = ("inferred", "column", "group")
     if private:  # a small group's name may be a person's
         groups = groups.filter(pl.max("accounts").over(group) >= SMALLEST_INFERRED)
-    return groups.with_columns(id=pl.struct(group).rank("dense") - 1)
+    # Numbered so that columns keep the order of the users file.
+    groups = groups.with_row_index("id").with_columns(pl.min("id").over("inferred", "column"))
+    return groups.with_columns(id=pl.struct("inferred", "id", "group").rank("dense") - 1)
 
 
 def _bursts(bursts: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:

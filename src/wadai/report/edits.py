@@ -1,11 +1,16 @@
 """Build a folder's report again, with the topic names and hidden topics kept beside it."""
 
 import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 
 from wadai.errors import WadaiError
+from wadai.report.page import render
 
 FILE = "report.json"
+PAGES = {False: "report.html", True: "report-private.html"}  # by whether the page is private
 _EXAMPLE = '{"names": {"3": "Health"}, "hidden": [5]}'
 
 
@@ -28,5 +33,76 @@ def read(folder: Path) -> tuple[dict[int, str], list[int]]:
         ) from None
 
 
-def build_report() -> None:
-    pass
+def write(folder: Path, names: Mapping[int, str], hidden: Iterable[int]) -> None:
+    edits = {"names": dict(sorted(names.items())), "hidden": sorted(hidden)}
+    (folder / FILE).write_text(json.dumps(edits, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+
+def build_report(
+    folder: str | PathLike[str],
+    *,
+    rename: Mapping[int, str] | None = None,
+    hide: Iterable[int] = (),
+    show: Iterable[int] = (),
+    private: bool = False,
+    output: str | PathLike[str] | None = None,
+) -> Path:
+    """Build a result folder's page again, and return where it is.
+
+    Parameters
+    ----------
+    folder : A folder that `wadai.analyze` wrote.
+    rename : New names by topic number; an empty name gives a topic its own label back.
+    hide, show : Topics to leave out with their bursts, and hidden ones to bring back.
+    private : Whether to leave out post texts, account names, links and file names.
+    output : The file to write; by default report.html or report-private.html in `folder`.
+
+    Names and hidden topics are kept in the folder, and hold for all its pages and later updates.
+    """
+    from wadai.folder import writing
+    from wadai.result import load
+
+    result = load(folder)
+    home, wanted = result.folder, Path(output or Path(folder, PAGES[private])).expanduser()
+    renamed = {int(topic): name.strip() for topic, name in (rename or {}).items()}
+    to_hide, to_show = {*map(int, hide)}, {*map(int, show)}
+
+    # The folder's own pages that need writing, and whether each is private.
+    pages, is_edited = {}, bool(renamed or to_hide or to_show)
+    if is_edited:
+        pages = {name: kind for kind, name in PAGES.items() if (home / name).exists()}
+    is_own = wanted.name in PAGES.values() and wanted.parent.resolve() == home.resolve()
+    if is_own and wanted.name == PAGES[True] and not private:
+        raise WadaiError(f"{wanted} is kept for the private page; add --private, or name another.")
+    if is_own:
+        pages[wanted.name] = private
+    else:
+        _refuse_to_replace(wanted)
+
+    names, hidden = read(home)
+    if pages or is_edited:
+        with writing(home, [*pages, FILE] if is_edited else pages) as draft:
+            result, (names, hidden) = load(home), read(home)  # an update may just have ended
+            names = {topic: name for topic, name in (names | renamed).items() if name}
+            hidden = sorted({*hidden, *to_hide} - to_show)
+            write(draft, names, hidden)
+            for name, kind in pages.items():
+                page = render(result, names=names, hidden=hidden, private=kind)
+                (draft / name).write_text(page, "utf-8")
+    if not is_own:
+        page = render(result, names=names, hidden=hidden, private=private)
+        try:
+            wanted.parent.mkdir(parents=True, exist_ok=True)
+            wanted.write_text(page, "utf-8")
+        except OSError as error:
+            raise WadaiError(f"Cannot write {wanted} ({error.strerror}); name another.") from None
+    return wanted
+
+
+def _refuse_to_replace(path: Path) -> None:
+    if not path.exists():
+        return
+    with suppress(OSError), path.open("rb") as file:
+        if b'<meta name="generator" content="wadai' in file.read(300):
+            return
+    raise WadaiError(f"{path} exists and is not a report of wadai's; name a new file for the page.")

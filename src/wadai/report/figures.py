@@ -35,7 +35,12 @@ LAYOUT: Spec = {
     "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
     | {"traceorder": "normal", "itemclick": False, "itemdoubleclick": False},
 }
-_FROM_ZERO = SCALE | {"fixedrange": True, "rangemode": "tozero"}
+_FROM_ZERO = SCALE | {
+    "fixedrange": True,
+    "rangemode": "tozero",
+    "zeroline": True,
+    "zerolinecolor": INK,
+}
 _TIME: Spec = AXIS | {
     "type": "date",
     "nticks": "$ticks",

@@ -34,17 +34,18 @@ def render(
     view = View(result, names, hidden)
     plotly = _plotly_script()
     page = data.gather(view, private=private, room=MOST_BYTES - len(plotly))
-    return _template("page.html").render(
+    html = _template("page.html").render(
         view=view,
         run=result.run,
         page=page,
         private=private,
-        methods=methods(view),
+        methods=methods(view, private=private),
         font=figures.FONT,
         style=(ASSETS / "page.css").read_text("utf-8"),
         script="".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS),
         plotly=plotly,
     )
+    return html.encode(errors="replace").decode()  # a file name need not be valid Unicode
 
 
 def summary_html(result: "Result") -> str:

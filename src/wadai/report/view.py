@@ -20,7 +20,8 @@ class View:
         self.result, self.names, self.hidden = result, dict(names or {}), sorted(set(hidden))
         if unknown := {*self.names, *self.hidden} - set(result.topics["topic"]):
             raise WadaiError(
-                f"This result has no topic {min(unknown)}; use a number from topics.csv."
+                f"This result has no topic {min(unknown)} to rename or hide; use numbers from "
+                "topics.csv, in the options and in report.json."
             )
         self.width: str = result.run["settings"]["bin"]
         self.zone: str = result.run["settings"]["tz"]

@@ -25,6 +25,16 @@ function sentence({ posts, accounts, expected, ratio }) {
   return [el("b", {}, count(posts, "post")), `${who}, `, usual];
 }
 
+function leaders(burst, splits) {
+  const led = splits.filter(({ id }) => burst.led?.includes(id)).slice(0, 2);
+  const named = led.map(({ id, share, usual }) => {
+    const { column, group, inferred } = groups.get(id);
+    const who = inferred ? ["accounts inferred as ", el("b", {}, group)] : [`${column} `, el("b", {}, group)];
+    return [who, ` (${percent(share)}, usually ${percent(usual)})`];
+  });
+  return named.length > 0 && [" Led by ", joined(named, " and "), "."];
+}
+
 /** A series from bin number `bin` on, with its times and the posts that fall in one of `bursts`. */
 function seriesColumns(series, bin, bursts) {
   const time = data.bins.time.slice(bin, bin + series.posts.length);
@@ -62,13 +72,13 @@ function burstDetail(burst) {
   return [
     kicker(`Burst ${burst.rank}`, `${burst.when} · ${kind}`, `burst-${burst.rank}`),
     el("h3", {}, burst.label),
-    el("p.sentence", {}, sentence(burst)),
+    el("p.sentence", {}, sentence(burst), leaders(burst, rows(splits))),
     cautions(burst).map(([tag, text]) => el("p.flag", {}, el("b", {}, `${tag}. `), text)),
     series
       ? burstChart(burst, seriesColumns(series, bin, [burst]))
       : el("p.empty", {}, `To keep this file small, only the top ${whole(data.details.length)} bursts come with a chart and more. The result folder has them all.`),
+    sideBySide(quoted.length ? quoted : facts.splice(0, 1), facts),
     block("Who was talking", groupTables(burst, rows(splits))),
-    quoted.length ? el("div.columns", {}, el("div", {}, quoted), el("div", {}, facts)) : facts,
     el("p.note", {}, `Topic ${burst.topic}`, theme && [", ", linkTo(`theme-${theme.topic}`, theme.label)], `.${evidence} `, editHint(burst.topic)),
   ];
 }
@@ -78,12 +88,14 @@ function burstChart(burst, columns) {
     const figure = volumeFigure("burst", columns, plot, "In this burst");
     const top = { x: stamp(burst.peak), y: columns.posts[columns.time.indexOf(burst.peak)] ?? 0 };
     const font = { color: colour("burst"), weight: 700 };
-    figure.layout.annotations = [{ ...top, text: `Peak: ${whole(top.y)}`, font, yanchor: "bottom", showarrow: false }];
+    figure.layout.annotations = [{ ...top, text: "Peak", font, yanchor: "bottom", showarrow: false }];
     figure.layout.yaxis.range = [0, 1.14 * largest([...columns.posts, ...columns.upper])];
     return figure;
   };
   const title = `${burst.label}: posts per ${period}`;
-  return chart({ name: `burst-${burst.rank}`, caption: `Posts on this topic, per ${period}`, title, columns: () => columns, build });
+  const caption = `Posts on this topic, per ${period}`;
+  const hint = burst.kind === "event" ? "An event is counted only while it lasts." : "";
+  return chart({ name: `burst-${burst.rank}`, caption, hint, title, columns: () => columns, build });
 }
 
 const columnName = ({ column, inferred }) => (inferred ? "Inferred attribute" : column);
@@ -154,6 +166,7 @@ function searchFor(word, className = "") {
 }
 
 const block = (heading, contents) => contents.length > 0 && [el("h4", {}, heading), contents];
+const sideBySide = (left, right) => el("div.columns", {}, el("div", {}, left), el("div", {}, right));
 const wordList = (words) => (words ? [el("div.words", {}, split(words).map((word) => searchFor(word)))] : []);
 const linkTo = (hash, text) => el("a", { href: `#${hash}` }, text);
 const editHint = (topic) => [

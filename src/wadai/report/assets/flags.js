@@ -36,7 +36,7 @@ function shorten(label, pen, room) {
 
 /** Place flags for as many of `bursts` as fit, earlier ones first. `xOf` is in pixels. */
 function placeFlags(bursts, xOf, width) {
-  const [most, lanes, room] = narrow.matches ? [5, 5, 125] : [Math.ceil(width / 90), 6, 200];
+  const [most, lanes, room] = narrow.matches ? [5, 5, 125] : [Math.ceil(width / 90), 5, 200];
   const pen = el("canvas").getContext("2d");
   pen.font = `600 12.5px ${getComputedStyle(document.body).fontFamily}`;
   const labels = [];

@@ -90,7 +90,7 @@ function themeDetail({ topic, label, posts, words, series, examples }) {
     el("h3", {}, label),
     el("p.sentence", {}, el("b", {}, count(posts, "post")), `, ${percent(posts / allPosts)} of the collection.`),
     chart({ name: `theme-${topic}`, caption, title: `${label}: ${caption.toLowerCase()}`, columns, build }),
-    quoted ? el("div.columns", {}, el("div", {}, quoted), el("div", {}, facts)) : facts,
+    sideBySide(quoted || facts.splice(0, 1), facts),
     el("p.note", {}, editHint(topic)),
   ];
 }
