@@ -104,15 +104,18 @@ def test_a_survey_lists_the_predictable_words_and_labels_nobody(posts, users):
     assert sorted(good) == sorted(Tokenizer()(KEYWORDS).explode())
 
 
+@pytest.mark.parametrize("japanese", [0, 1])
 @pytest.mark.parametrize("kind", [NATM, CDTM])
-def test_tag_models_pick_out_the_idle_words_of_bios(kind, posts, users):
-    tokenizer = Tokenizer()
-    accounts = posts.group_by("user").agg(pl.col("text").str.join(" ")).join(users, on="user")
-    accounts = accounts.sort("user")
-    model = kind(30, random_state=0).fit(
-        tokenizer(accounts["text"]), tags=tokenizer(accounts["bio"])
-    )
-    assert set(model.noise_tags()["tag"].tail(8)) == set(tokenizer(KEYWORDS).explode())
+def test_tag_models_pick_out_the_idle_words_of_bios(kind, japanese):
+    stream, tokenizer = generate(20_000, japanese=japanese), Tokenizer()
+    accounts = stream.posts.group_by("user").agg(pl.col("text").str.join(" "))
+    accounts = accounts.join(stream.users, on="user").sort("user")
+    words, tags = tokenizer(accounts["text"]), tokenizer(accounts["bio"])
+    table = kind(30, random_state=0).fit(words, tags=tags).noise_tags()
+    real, idle = table.tail(4), table.head(-4)
+    assert set(real["tag"]) == set(accounts["attribute"].drop_nulls())
+    assert real["noise"].max() < idle["noise"].min()
+    assert real["lift"].min() > 2 * idle["lift"].max()
 
 
 def test_the_bridge_finds_the_same_members(result, posts, users, tmp_path):

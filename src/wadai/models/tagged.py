@@ -130,7 +130,7 @@ class TagModel(TopicModel):
 
         `noise` is the share of its uses that the model's switch calls noise. NATM switches off tags
         that fit no topic, CDTM those that fit a topic that the document lacks, and Corr-LDA none.
-        `lift` is how many times likelier a document's words make the tag: about 1 or less is noise.
+        `lift` is how many times likelier a document's words make the tag: near 1, it is noise.
         """
         check_is_fitted(self)
         uses = np.bincount(self.tag_scores_.indices, minlength=self.tag_scores_.shape[1])
