@@ -30,7 +30,7 @@ class Lists:
         """Draw an item from each list in `which`: evenly, or with a chance of about 1 / rank."""
         sizes, uniform = self.sizes[which], random.random(which.size)
         place = (sizes + 1.0) ** uniform - 1 if zipf else sizes * uniform
-        return self.items[self.starts[which] + place.astype(np.int64)]
+        return np.asarray(self.items[self.starts[which] + place.astype(np.int64)])
 
 
 class Phrases:
@@ -90,7 +90,8 @@ class Phrases:
 
     def write(self, voices: Ints, sentences: int, random: np.random.Generator) -> pl.Series:
         """Write a post of at most `sentences` sentences in each of these voices."""
-        patterns, columns = np.array(self._patterns, np.uint32).T, []
+        patterns = np.array(self._patterns, np.uint32).T
+        columns: list[Ints] = []
         for sentence in range(sentences):
             if sentence == 0:
                 chosen = self._lines.draw(voices, random)

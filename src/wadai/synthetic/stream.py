@@ -194,14 +194,16 @@ def _event_rate(hours: Floats, start: float, length: float) -> Floats:
 def _event_sizes(n_posts: int, n_events: int, random: np.random.Generator) -> Ints:
     """The largest is 5 times the smallest in a small stream, and up to 500 times in a large one."""
     weights = np.geomspace(1, np.clip(n_posts / 50_000, 5, 500), n_events)
-    return (EVENT_SHARE * n_posts * random.permutation(weights) / weights.sum()).astype(np.int64)
+    return np.asarray(
+        (EVENT_SHARE * n_posts * random.permutation(weights) / weights.sum()).astype(np.int64)
+    )
 
 
 def _event_starts(hours: Floats, n_events: int, random: np.random.Generator) -> Floats:
     """Spread the events over daytime hours, leaving the first days as a quiet history."""
     daytime = hours[(hours % 24 >= 7) & (hours % 24 < 17)]
     place = (random.permutation(n_events) + random.random(n_events)) / max(n_events, 1)
-    return daytime[((0.3 + 0.6 * place) * daytime.size).astype(int)]
+    return np.asarray(daytime[((0.3 + 0.6 * place) * daytime.size).astype(int)])
 
 
 def _repost_sources(voices: Ints, share: float, random: np.random.Generator) -> Ints:

@@ -34,7 +34,7 @@ def auto(
     evidence = posts if counts.accounts is None else counts.accounts
     calendar = Calendar(counts.times)
     judged = _judge_all(counts, evidence, calendar, min(min_posts, OUTLIER_SIZE))
-    high, n_tests = judged.log_p < 0, np.count_nonzero(judged.expected)
+    high, n_tests = judged.log_p < 0, int(np.count_nonzero(judged.expected))
     expected, upper = judged.expected, judged.upper
     if counts.accounts is not None:
         each = _posts_per_account(posts, evidence, ~high)
@@ -106,11 +106,11 @@ def _posts_per_account(posts: Floats, accounts: Floats, ordinary: Bools | bool) 
     """Return a column of geometric means, which one account's flood of posts barely moves."""
     weight = accounts * ordinary
     logs = np.log(np.maximum(posts, 1e-9) / np.maximum(accounts, 1e-9))
-    return np.exp((weight * logs).sum(axis=1) / (weight.sum(axis=1) + 1e-9))[:, None]
+    return np.asarray(np.exp((weight * logs).sum(axis=1) / (weight.sum(axis=1) + 1e-9))[:, None])
 
 
 def _join(runs: Runs, posts: Floats, expected: Floats, longest_lull: int) -> Runs:
-    """Join bursts across a short lull, such as a night, in which the series was not back to usual."""
+    """Join bursts across a short lull, such as a night, unless the series was back to usual."""
     lulls = Runs(runs.series[1:], runs.end[:-1] + 1, runs.start[1:] - 1)
     joined = (runs.series[:-1] == lulls.series) & (lulls.lengths <= longest_lull)
     short = lulls[joined]

@@ -54,7 +54,9 @@ def fit(
         weight = kept / (1 + dispersion * mean)
         level, mean, doubt = _predict(counts, exposure, weight, level, calendar)
         dispersion, freedom = _dispersion(counts, mean, doubt, kept, dispersion)
-    return Baseline(mean / exposure, doubt + calendar.doubt[:, None], dispersion, freedom)
+    # An unsteady series' dispersion already allows for a weekend that differs.
+    doubt += np.maximum(calendar.doubt[:, None] - dispersion / 4, 0)
+    return Baseline(mean / exposure, doubt, dispersion, freedom)
 
 
 def _rough_fit(
@@ -77,7 +79,7 @@ def _rough_fit(
     mean = np.square(mean)
     size = mean[rows].mean(axis=0)
     # A short series is predicted badly, which is no fault of its dispersion.
-    inflation = np.maximum((2 * deviation / 0.6745) ** 2 / (1 + 5 / len(counts)), 1)
+    inflation = np.maximum((2 * deviation / 0.6745) ** 2 / (1 + 50 / len(counts) ** 2), 1)
     # A median is worth about a third as many bins as a mean.
     freedom = np.full(size.size, max(usable.sum() - 1, 1) / 3)
     return np.square(np.square(level)), mean, _share(inflation, size, freedom)[0]

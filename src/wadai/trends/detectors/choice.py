@@ -1,6 +1,7 @@
 """One entrance to all the detectors."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +30,12 @@ def find_bursts(
         raise WadaiError(
             f"The false discovery rate cannot be {false_discovery_rate}; give a share such as 0.05."
         )
-    arrays = {name: v for name, v in vars(counts).items() if name != "times" and v is not None}
-    counts = replace(counts, **{name: np.asarray(v, np.float64) for name, v in arrays.items()})
+    arrays: dict[str, Any] = {
+        name: np.asarray(values, np.float64)
+        for name, values in vars(counts).items()
+        if name != "times" and values is not None
+    }
+    counts = replace(counts, **arrays)
     posts = counts.posts
     if min_posts is None:
         min_posts = DETECTORS[detector]

@@ -71,7 +71,7 @@ def by_activity(
         # A few unsteady series that rise together are weak evidence of a busier bin. This is the
         # mode under a Laplace prior, given the relative variance of the measurement.
         noise = in_panel / ((all_due - due) * guess + 1e-6)
-        return np.maximum(activity * np.exp(-np.minimum(noise / SWING, 1)), floor)
+        return np.asarray(np.maximum(activity * np.exp(-np.minimum(noise / SWING, 1)), floor))
 
     activity = measure(np.minimum(measure(floor)[:, -1:], totals[:, None]))
     column = np.full(len(posts), largest.size)
@@ -83,4 +83,4 @@ def _weighted_median(values: Floats, weights: Floats) -> Floats:
     order = np.argsort(values, axis=1)
     running = np.take_along_axis(weights, order, axis=1).cumsum(axis=1)
     rows = np.arange(len(values))
-    return values[rows, order[rows, (running >= running[:, -1:] / 2).argmax(axis=1)]]
+    return np.asarray(values[rows, order[rows, (running >= running[:, -1:] / 2).argmax(axis=1)]])

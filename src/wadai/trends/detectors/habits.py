@@ -44,16 +44,14 @@ class Habit:
         scale = (all_seen.sum(axis=0) + 1e-9) / (all_due.sum(axis=0) + 1e-9)
         all_due = all_due * scale + 1e-9
         total = all_due.sum(axis=0)
-        excess = (
-            ((all_seen - all_due) ** 2 / all_due).sum(axis=0) - (all_due > 1e-8).sum(axis=0) + 1
-        )
+        by_chance = np.maximum((all_due > 1e-8).sum(axis=0) - 1, 1)
+        excess = ((all_seen - all_due) ** 2 / all_due).sum(axis=0) - by_chance
         spread = excess / (total - (all_due**2).sum(axis=0) / total + 1e-9)
         # One kind may stand far out although the rest are alike, as the hour of a weekly show does.
         own_spread = ((all_seen - all_due) ** 2 - 9 * np.maximum(all_seen, all_due)) / all_due**2
-        prior = 1 / np.clip(np.maximum(spread, own_spread), 1e-6, 10)
+        prior = 1 / np.clip(np.maximum(spread, own_spread), 1e-6, 2)
         all_seen, all_due = all_seen + prior, all_due + prior
         other_seen = all_seen[self.kind_of_occasion] - self.occasions.members @ seen
-        other_seen += 0.5  # a few empty occasions do not show that all of them are
         other_due = all_due[self.kind_of_occasion] - self.occasions.members @ due * scale
         return (
             (all_seen / all_due)[self.kinds.number],

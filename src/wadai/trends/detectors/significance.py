@@ -27,7 +27,7 @@ def log_predictive_tail(count: Floats, mean: Floats, dispersion: Floats, doubt: 
     a, c = dispersion * mean, 1 + doubt * count
     b = 1 - a + doubt * mean
     lift = np.maximum(2 * c / (b + np.sqrt(b * b + 4 * a * c)), 1)
-    return log_tail(count, lift * mean, dispersion) - (lift - 1 - np.log(lift)) / doubt
+    return np.asarray(log_tail(count, lift * mean, dispersion) - (lift - 1 - np.log(lift)) / doubt)
 
 
 def studentise(log_p: Floats, freedom: ArrayLike) -> Floats:

@@ -56,11 +56,12 @@ def detect_bursts(
         sums = np.bincount(cell, values, topics.len() * clock.len())
         return sums.reshape(topics.len(), clock.len()).astype(np.float64)
 
+    totals = np.bincount(row_bin, table["posts"].to_numpy(), clock.len()).astype(np.float64)
     alone = topics.len() == 1 and named.all()
     counts = Counts(
         posts=matrix("posts"),
         times=clock,
-        totals=None if alone else np.bincount(row_bin, table["posts"].to_numpy(), clock.len()),
+        totals=None if alone else totals,
         accounts=matrix("accounts") if "accounts" in table.columns else None,
     )
     bursts = find_bursts(
