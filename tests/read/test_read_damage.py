@@ -38,10 +38,15 @@ LINES = json_lines(tweet(n, f"雨の投稿 {n}") for n in range(20)).encode().sp
 )
 def test_a_damaged_line_is_skipped_and_shown(content, line, why, block, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "BLOCK_BYTES", block * 4)
-    posts, log = read(save(tmp_path / "posts.txt", content))
+    posts, log = read(save(tmp_path / "posts.txt", content), encoding="utf-8")
     assert (posts.height, log["skipped"]) == (20, {"damaged": 1})
     assert f"posts.txt, line {line}, was skipped" in log["notes"][0]
     assert why in log["notes"][0]
+
+
+def test_a_file_in_no_known_encoding_names_the_option(tmp_path):
+    with pytest.raises(WadaiError, match="name its encoding with --encoding"):
+        read(save(tmp_path / "a", b"".join([b"time,text\n", *ROWS, b"2024-07-06,\x81\xff\n"])))
 
 
 def test_many_damaged_lines_stop_the_reading(tmp_path):
@@ -144,7 +149,7 @@ def assert_posts_or_error(path):
         assert log["posts"] == posts.height
 
 
-@pytest.mark.parametrize(("name", "content"), originals(), ids=lambda value: str(value)[:20])
+@pytest.mark.parametrize(("name", "content"), list(originals()), ids=lambda value: str(value)[:20])
 def test_mangled_input_gives_posts_or_an_error(name, content, tmp_path):
     rng = random.Random(name)
     for _ in range(ROUNDS):

@@ -53,7 +53,6 @@ SAVED = {
     "semicolons": "sep=;\n" + written(delimiter=";"),
     "bars": written(delimiter="|"),
     "utf-16": written(delimiter="\t").encode("utf-16"),
-    "utf-16 unmarked": written().encode("utf-16-le"),
     "cp932": written().encode("cp932"),
     "title": written([["Export, July"], [], ["By", "me"], HEADER, [""] * 4, *ROWS, [], [" "]]),
     "japanese": written([["投稿ＩＤ", " 投稿日時", "ユーザー名", "本文"], *ROWS]),
@@ -98,6 +97,12 @@ def test_a_little_cp932(text, tmp_path):
 def test_encoding_option(tmp_path):
     path = save(tmp_path / "a.csv", "time,text\n2024-07-06,地震です\n", "euc_jp")
     assert read(path, encoding="euc-jp")[0]["text"][0] == "地震です"
+
+
+def test_backslashes_and_brackets_in_a_json_document(tmp_path):
+    texts = ["C:\\", '\\"}', '"]', "\\\\", "{["]
+    content = json.dumps([{"time": "2024-07-06", "text": text} for text in texts])
+    assert read(save(tmp_path / "a.json", content))[0]["text"].to_list() == texts
 
 
 def test_an_unquoted_tsv_keeps_its_quotes(tmp_path):

@@ -101,23 +101,17 @@ def whole_lines(data: bytes) -> int:
 
 
 def _encoding(name: str, sample: bytes) -> str:
-    # A detector would take UTF-8 with one damaged line for something else, and garble it all.
-    text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
-    invalid = text.count("\ufffd") - sample.count("\ufffd".encode())
-    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    if invalid <= beyond_ascii / 4 and sample.count(0) <= len(sample) / 20:
-        return "utf-8"
     from charset_normalizer import from_bytes
 
-    wide = sample.startswith((codecs.BOM_LE, codecs.BOM_BE)) or 0 in sample
-    candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["cp932", "cp1252"]
-    end = whole_lines(sample) or len(sample)  # a character cut in two would rule all out
-    best = from_bytes(
-        sample[: end + (wide and end % 2)], cp_isolation=candidates, threshold=1
-    ).best()
+    end = whole_lines(sample) or len(sample)  # a character cut in two would rule its encoding out
+    end += end % 2 * sample.startswith(codecs.BOM_LE)
+    candidates = ["utf_8", "utf_16", "cp932", "cp1252"]
+    # Posts are full of symbols, which the default threshold takes for garbled text.
+    fits = from_bytes(sample[:end], cp_isolation=candidates, threshold=1)
+    best = min(fits, key=lambda fit: fit.encoding != "utf_8", default=None)  # never valid by chance
     if best is None:
         raise WadaiError(
-            f"{name} is not text in UTF-8, UTF-16, CP932 or Windows-1252; "
-            "if it holds posts, name its encoding with --encoding."
+            f"{name} is not whole text in UTF-8, UTF-16, CP932 or Windows-1252; "
+            "name its encoding with --encoding."
         )
     return best.encoding

@@ -1,12 +1,13 @@
 """From an input to its readers, by its content."""
 
+import codecs
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from wadai.errors import WadaiError
-from wadai.read import columns
+from wadai.read import columns, limits
 from wadai.read.batch import Batch, Reader
 from wadai.read.blocks import TextFile
 from wadai.read.columns import NoPosts
@@ -66,12 +67,17 @@ def open_input(
     if not isinstance(item, Input):
         yield frame_table(item, scratch)
         return
-    magic, forced = item.start(8), options.get("format")
-    if magic.startswith((b"PAR1\x15", b"PAR1\x18", b"PAR1\x19")) or forced == "parquet":
+    raw, forced = item.start(limits.HEAD_BYTES), options.get("format")
+    if raw.startswith((b"PAR1\x15", b"PAR1\x18", b"PAR1\x19")) or forced == "parquet":
         yield FrameTable(item.name, "parquet", item.unpacked(scratch))
-    elif magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or forced == "excel":
+    elif raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or forced == "excel":
         yield from sheet_tables(item.unpacked(scratch), score)
-    elif (start := (text := TextFile(item, options.get("encoding"))).start()).strip():
+    else:
+        # JSON is UTF-8 by definition; in UTF-16, it is recognised once it has been decoded.
+        declared = "utf-8" if is_json(raw.removeprefix(codecs.BOM_UTF8)) else None
+        text = TextFile(item, options.get("encoding") or declared)
+        if not (start := text.start()).strip():
+            return
         if forced in ("json", *PLATFORMS) or (forced != "csv" and is_json(start)):
             yield JsonFile(text)
         else:

@@ -126,10 +126,15 @@ def _loads(text: bytes) -> Any:
 
 def _brackets(data: bytes, depth: int) -> tuple[Ints, Ints, Ints]:
     """Return the places of the brackets outside strings, their bytes, and the depth after each."""
-    codes = np.frombuffer(data.replace(b"\\\\", b"__").replace(b'\\"', b"__"), np.uint8)
+    codes = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    before = np.maximum(quotes - 1, 0)
+    escaped = codes[before] == ord("\\")
+    if (codes[before[escaped] - 1] == ord("\\")).any():  # the backslash may itself be escaped
+        escaped = np.frombuffer(data.replace(b"\\\\", b"__"), np.uint8)[before] == ord("\\")
     folded = codes | 32  # [ and ] become { and }
     places = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
-    places = places[np.searchsorted(np.flatnonzero(codes == ord('"')), places) % 2 == 0]
+    places = places[np.searchsorted(quotes[~escaped], places) % 2 == 0]
     steps = np.where(folded[places] == ord("{"), np.int8(1), np.int8(-1))
     return places, codes[places], depth + np.cumsum(steps, dtype=np.int32)
 

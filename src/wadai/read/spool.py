@@ -25,7 +25,7 @@ from wadai.read.parts import Outcome, Part, Task, read_part, run_task, write_par
 from wadai.read.sources import Source, find_inputs
 from wadai.workers import Workers
 
-_PROCESS_BYTES = 200 * 2**20  # less JSON than this is read before processes would have started
+_PROCESS_BYTES = 100 * 2**20  # less JSON than this is read before processes would have started
 _MOST_NOTES = 50
 
 

@@ -62,8 +62,11 @@ def _outbox_context(files: dict[str, list[Any]]) -> Record:
 
 
 def _is_public(item: Record) -> bool:
-    audiences = (item.get(key) or [] for key in ("to", "cc"))
-    return any(_PUBLIC.intersection([to] if isinstance(to, str) else to) for to in audiences)
+    for key in ("to", "cc"):
+        audience = item.get(key) or ()
+        if not _PUBLIC.isdisjoint([audience] if isinstance(audience, str) else audience):
+            return True
+    return False
 
 
 def outbox(record: Record, batch: Batch, actor: Record) -> Iterator[Post | str]:
