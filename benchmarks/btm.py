@@ -1,6 +1,6 @@
 """BTM's quality and speed beside topica and bitermplus, at equal cores.
 
-python benchmarks/btm.py [labelled] [curves] [threads] [--reuse-peers]
+python benchmarks/btm.py [labelled] [curves] [threads] [japanese] [volumes] [--reuse-peers]
 """
 
 import sys
@@ -108,8 +108,45 @@ def compare_threads():
         print(f"K = {n_topics}: one thread {one:.2f} s, two {two:.2f} s, {one / two:.2f}x")
 
 
+def score_japanese():
+    headlines = pl.read_parquet(DATA / "japanese_headlines.parquet")
+    for nouns in ("names", "published"):
+        tokens = wadai.Tokenizer(japanese=nouns)(headlines["text"])
+        topics = [
+            timed_fit(tokens, 8, seed)[1].transform(tokens).argmax(axis=1) for seed in range(5)
+        ]
+        scores = [normalized_mutual_info_score(headlines["label"], found) for found in topics]
+        print(f"Japanese headlines, {nouns}: NMI {np.mean(scores):.3f}")
+
+
+def compare_volumes():
+    posts = pl.read_parquet(DATA / "congress_posts.parquet")
+    counts = plain_counts(posts["text"])
+    for n_topics in (100, 1000):
+        model = timed_fit(counts[::10], n_topics, n_passes=10)[1]
+        for rate in (None, 0.1, 0.01, 0.001):
+            start = time.perf_counter()
+            volumes = wadai.topic_volumes(model, counts, posts["time"], sample_rate=rate)
+            print(f"K = {n_topics}, rate {rate}: {time.perf_counter() - start:.2f} s", end="")
+            if rate is None:
+                exact = volumes.filter(pl.col("posts") >= 10)
+                print()
+                continue
+            both = exact.join(volumes, on=["topic", "time"], how="left").fill_null(0)
+            miss = (both["posts_right"] - both["posts"]).abs()
+            print(
+                f", error {(miss / both['posts']).mean():.1%}, within two standard errors {(miss <= 2 * both['error'] + 1e-6).mean():.0%}"
+            )
+
+
 if __name__ == "__main__":
-    parts = {"labelled": compare_labelled, "curves": plot_curves, "threads": compare_threads}
+    parts = {
+        "labelled": compare_labelled,
+        "curves": plot_curves,
+        "threads": compare_threads,
+        "japanese": score_japanese,
+        "volumes": compare_volumes,
+    }
     for settings in ({}, {"batch_size": 1, "n_passes": 1}):
         timed_fit(labelled("tweet")[0], 5, **settings)  # loads the compiled code
     for part in [name for name in parts if name in sys.argv] or parts:

@@ -1,6 +1,6 @@
 """How well the default job finds news, on real streams.
 
-python benchmarks/events.py [recall] [routes] [shuffled] [crisis] [planted] [seeds] [replay]
+python benchmarks/events.py [recall] [sample] [routes] [shuffled] [crisis] [planted] [seeds] [replay]
 """
 
 import subprocess
@@ -38,8 +38,22 @@ def recall():
     print(f"{words.n_unique() / len(words):.0%} of the themes' top ten words are distinct")
 
 
+def sample():
+    """Print 100 of the top 600 bursts, to be read and judged as one story or not."""
+    result = wadai.analyze(congress(), tz=ZONE)
+    for burst in result.bursts.head(600).sample(100, seed=0).sort("rank").to_dicts():
+        print(burst["rank"], burst["start"].date(), burst["posts"], burst["words"])
+        for text in result.burst_posts(burst["rank"]).sample(3, seed=0)["text"]:
+            print("     ", " ".join(text.split())[:110])
+
+
 def routes():
-    published = {"detector": "sigma", "min_pool_posts": 10, "hashtag_counting": "full"}
+    published = {
+        "detector": "sigma",
+        "min_pool_posts": 10,
+        "hashtag_counting": "full",
+        "lda_inference": "stochastic",
+    }
     for settings in (
         {"events": False},
         {"model": "hashtag-lda"},
@@ -146,6 +160,6 @@ def replay():
 
 
 if __name__ == "__main__":
-    parts = [recall, routes, shuffled, crisis, planted, seeds, replay]
+    parts = [recall, sample, routes, shuffled, crisis, planted, seeds, replay]
     for part in [part for part in parts if part.__name__ in sys.argv] or parts:
         part()

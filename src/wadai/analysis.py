@@ -10,7 +10,7 @@ from wadai import progress
 from wadai.folder import writing
 from wadai.job import run_job
 from wadai.read import ReadOptions, Source, normalise_options, read_users
-from wadai.result import REPORT_ENTRIES, Result, load
+from wadai.result import Result, load
 from wadai.settings import Settings
 from wadai.state import State
 from wadai.store import ENTRIES, Store
@@ -101,7 +101,7 @@ def analyze(
             temporary = tempfile.TemporaryDirectory(prefix="wadai-", ignore_cleanup_errors=True)
             run_job(posts, reading, state, Store(Path(temporary.name)), workers)
             return Result(Path(temporary.name), temporary)
-        with writing(Path(output).expanduser().absolute(), ENTRIES + REPORT_ENTRIES) as draft:
+        with writing(Path(output).expanduser().absolute(), ENTRIES) as draft:
             run_job(posts, reading, state, Store(draft), workers)
     return load(output)
 

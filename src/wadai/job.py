@@ -152,6 +152,7 @@ def run_job(
     with _stage("report", seconds):
         page = render(Result(store.folder), names=names, hidden=hidden)
         (store.folder / "report.html").write_text(page, "utf-8")
+        edits.write(store.folder, names, hidden)
     store.write_run(run | {"seconds": seconds})
 
 

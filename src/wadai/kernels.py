@@ -4,6 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from wadai import progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -13,6 +16,20 @@ _OPTIONS = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
 }
+
+
+class _Announcer(event.Listener):
+    """Numba calls this when it has to compile a function that is not in its cache."""
+
+    def on_start(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"].py_func.__module__.startswith("wadai."):
+            progress.announce("Compiling wadai for this machine; later runs skip this.")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Function) -> Function:

@@ -1,20 +1,22 @@
-"""Progress bars, silent unless a caller turns them on."""
+"""Progress bars and notices, silent unless a caller turns them on."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_display: ContextVar["Progress | None"] = ContextVar("display", default=None)
+# A terminal has room for one display, and worker threads must find it too.
+_display: "Progress | None" = None
+_announced: set[str] = set()
 
 
 @contextmanager
 def shown(wanted: bool = True) -> Iterator[None]:
     """Draw the bars of the tasks inside this block on standard error."""
-    if not wanted or _display.get():
+    global _display
+    if not wanted or _display:
         yield
         return
     from rich.console import Console
@@ -22,18 +24,17 @@ def shown(wanted: bool = True) -> Iterator[None]:
 
     console = Console(stderr=True)
     live = console.is_terminal or console.is_jupyter
-    with Progress(console=console, transient=True, disable=not live) as display:
-        token = _display.set(display)
+    with Progress(console=console, transient=True, disable=not live) as _display:
         try:
             yield
         finally:
-            _display.reset(token)
+            _display = None
 
 
 @contextmanager
 def task(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances this task's bar by some amount of `total`."""
-    display = _display.get()
+    display = _display
     if display is None:
         yield lambda amount: None
         return
@@ -42,3 +43,10 @@ def task(description: str, total: float | None = None) -> Iterator[Callable[[flo
         yield lambda amount: display.advance(bar, amount)
     finally:
         display.remove_task(bar)
+
+
+def announce(notice: str) -> None:
+    """Print a notice above the bars, once."""
+    if _display and notice not in _announced:
+        _announced.add(notice)
+        _display.console.print(notice, soft_wrap=True, markup=False, highlight=False)

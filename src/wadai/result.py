@@ -19,9 +19,6 @@ if TYPE_CHECKING:
 
     from wadai.models.base import TopicModel
 
-# These refer to topics by number, so they outlive an update but not a new run.
-REPORT_ENTRIES = ("report.json", "report-private.html")
-
 
 class Result:
     """The result of `analyze`, `update` or `load`. docs/results.md describes every table.
@@ -74,9 +71,9 @@ class Result:
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the result into `folder`, in place of any earlier one. Other files there stay."""
         self._check_unchanged()
-        with writing(Path(folder), ENTRIES + REPORT_ENTRIES) as draft:
+        with writing(Path(folder), ENTRIES) as draft:
             carry(self.folder / "store", draft / "store")
-            for name in {*ENTRIES, *REPORT_ENTRIES} - {"store"}:
+            for name in set(ENTRIES) - {"store"}:
                 if (self.folder / name).exists():
                     shutil.copyfile(self.folder / name, draft / name)
 

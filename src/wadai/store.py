@@ -15,10 +15,17 @@ from wadai.errors import WadaiError
 from wadai.read.parts import read_part, write_part
 
 FORMAT_VERSION = 1
-# Everything at the top of a folder that a run or an update writes.
+# Everything at the top of a folder that a run or an update replaces or removes.
 ENTRIES = (
     *("run.json", "report.html", "bursts.csv", "topics.csv", "volumes.parquet", "posts.parquet"),
-    *("groups.csv", "tracked.csv", "tracked_bursts.csv", "store"),
+    *(
+        "groups.csv",
+        "tracked.csv",
+        "tracked_bursts.csv",
+        "report.json",
+        "report-private.html",
+        "store",
+    ),
 )
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -82,8 +83,9 @@ def test_update_prints_new_bursts_as_json(wadai_command):
 def test_a_mistake_ends_with_one_line_that_names_it(wadai_command, line, cause):
     status, out, error = wadai_command(line)
     assert status != 0
-    assert (out, error.count("\n")) == ("", 1)
-    assert cause in error
+    [line] = [line for line in error.splitlines() if not line.startswith("Compiling")]
+    assert cause in line
+    assert not out
 
 
 def test_a_file_that_wadai_did_not_write_is_never_replaced(wadai_command, tmp_path):
@@ -91,6 +93,18 @@ def test_a_file_that_wadai_did_not_write_is_never_replaced(wadai_command, tmp_pa
     status, _, error = wadai_command("run posts.csv -o .")
     assert (status, (tmp_path / "topics.csv").read_text()) == (1, "mine")
     assert "topics.csv" in error
+
+
+def test_compiling_is_announced_once(tmp_path):
+    script = "import wadai; wadai.BTM(2, verbose=True).fit([['a', 'b']] * 9)"
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    notices = [
+        subprocess.run(
+            [sys.executable, "-c", script], env=cold, capture_output=True, check=True
+        ).stderr
+        for _ in range(2)
+    ]
+    assert [notice.count(b"Compiling") for notice in notices] == [1, 0]
 
 
 def test_help_loads_no_heavy_library():

@@ -82,6 +82,12 @@ def test_no_burst(case):
     assert wadai.analyze(QUIET[case]()).bursts.is_empty()
 
 
+def test_ordinary_reposting_makes_no_burst():
+    posts = generate(100_000, days=7, japanese=0, n_events=0).posts
+    assert posts["text"].str.starts_with("RT @").mean() > 0.3
+    assert wadai.analyze(posts.select("id", "time", "user", "text")).bursts.is_empty()
+
+
 def test_copies_are_flagged_ranked_low_and_give_distinct_examples():
     copies = posts_about(FLOOD, 150, 14).with_columns(text=pl.lit(f"RT @someone: {FLOOD}"))
     posts = stream(copies, posts_about(FLOOD, 3, 14), posts_about(STRIKE, 60, 20))

@@ -1,8 +1,9 @@
 """How many voices each word has in each bin, and how many it usually has.
 
 A voice is an account that uses the word. Copies are weaker evidence than people's own words, since
-one post is often reposted by chance: n accounts that post one text weigh √n together, and an
-account that repeats itself adds nothing. A bin's exposure is the weight of all its posts.
+any post may be reposted by chance: the copies of a text weigh one together, or √(n / n₀) if they
+number more than the n₀ that is ordinary in this stream. An account that repeats itself adds nothing.
+A bin's exposure is the weight of all its posts.
 """
 
 from functools import partial
@@ -45,9 +46,15 @@ class Activity:
         self.holdings = self._tallier.holdings
         self.order, self.starts = group_posts(post_bins, corpus.account, len(bins))
         self.sizes = np.diff(self.starts)
+        self._filled = np.flatnonzero(self.sizes)
+        # The bins of evenly spaced posts, so that nearly empty bins have no say.
+        some = post_bins[self.order[np.linspace(0, len(self.order) - 1, 15).astype(np.int64)]]
+        count = partial(
+            _count_bins, corpus, _ordinary_copies(corpus, [self.posts(t) for t in some])
+        )
         cuts = np.searchsorted(self.starts, np.arange(0, len(self.order), 250_000))
         tasks = ([self.posts(t) for t in run] for run in np.split(np.arange(len(bins)), cuts[1:]))
-        cells = [cell for run in workers.map(partial(_count_bins, corpus), tasks) for cell in run]
+        cells = [cell for run in workers.map(count, tasks) for cell in run]
         self._ends = np.cumsum([0, *(len(words) for words, _, _ in cells)])
         self._words = np.concatenate([words for words, _, _ in cells])
         self._voices = np.concatenate([voices for _, voices, _ in cells])
@@ -56,7 +63,6 @@ class Activity:
             self.weights[self.posts(t)] = weights
         self.exposure: Floats = np.array([weights.sum(dtype=np.float64) for _, _, weights in cells])
         self._latest: tuple[int, Baseline] | None = None
-        self._filled = np.flatnonzero(self.sizes)
         self._reached = np.concatenate([[0], np.cumsum(self.exposure[self._filled])])
         length = bin_length(bins.size)
         self._fewest_bins = max(BASELINE_BINS, FEWEST_BASELINE_DAYS * DAY // length)
@@ -144,16 +150,33 @@ class Activity:
         return np.bincount(self._words, self._voices, len(self.corpus.vocabulary))
 
 
-def _count_bins(corpus: Corpus, bins: list[Ints]) -> list[tuple[Ints, Floats, Floats]]:
+def _sayings(corpus: Corpus, posts: Ints) -> tuple[Ints, Ints]:
+    """Return the places of the posts that are not an account's own repeats, and their copies."""
+    account = corpus.account[posts].astype(np.int64)
+    texts = np.unique(corpus.text[posts], return_inverse=True)[1]
+    firsts = np.unique(
+        np.where(account >= 0, account << 32 | texts, -1 - posts), return_index=True
+    )[1]
+    return firsts, np.bincount(texts[firsts])[texts[firsts]]
+
+
+def _ordinary_copies(corpus: Corpus, bins: list[Ints]) -> float:
+    """Return how many copies one text in a hundred gets, in a typical one of these bins."""
+    copies = (_sayings(corpus, posts)[1] for posts in bins)
+    return float(
+        np.median([np.quantile(n, 0.99, weights=1 / n, method="inverted_cdf") for n in copies])
+    )
+
+
+def _count_bins(
+    corpus: Corpus, ordinary: float, bins: list[Ints]
+) -> list[tuple[Ints, Floats, Floats]]:
     """Return each bin's words in order, their voices, and its posts' weights."""
     tally, cells = Tallier(corpus), []
     for posts in bins:
-        account = corpus.account[posts].astype(np.int64)
-        texts = np.unique(corpus.text[posts], return_inverse=True)[1]
-        sayings = np.where(account >= 0, account << 32 | texts, -1 - posts)
-        firsts = np.unique(sayings, return_index=True)[1]
+        firsts, copies = _sayings(corpus, posts)
         weights = np.zeros(len(posts), np.float32)
-        weights[firsts] = np.bincount(texts[firsts])[texts[firsts]] ** -0.5
+        weights[firsts] = np.sqrt(np.maximum(1, copies / ordinary)) / copies
         words, _, _, voices = tally(posts, weights)
         order = np.argsort(words)
         cells.append((words[order], voices[order].astype(np.float32), weights))

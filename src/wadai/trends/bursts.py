@@ -18,6 +18,7 @@ from wadai.trends.spans import Timeline, detect_topics, event_spans, span_of_pos
 from wadai.trends.tally import group_posts
 from wadai.trends.volumes import Assignment, with_times
 
+Q_VALUE = pl.col("q_value").clip(1e-15).round_sig_figs(2)  # no model holds further into its tail
 CONTEXT_BINS = 14  # shown on each side of a burst
 
 
@@ -139,7 +140,7 @@ def _rank(bursts: pl.DataFrame, bins: Bins) -> pl.DataFrame:
             pl.col("rank").cast(pl.Int32),
             expected=(pl.col("posts") / pl.col("ratio")).round_sig_figs(4),
             ratio=pl.col("ratio").round_sig_figs(4),
-            q_value=pl.col("q_value").round_sig_figs(2),
+            q_value=Q_VALUE,
             loudest_share=pl.col("loudest_share").round(3),
             copied_share=pl.col("copied_share").round(3),
             ongoing=(pl.col("end") == len(bins) - 1) & bool(bins.covered[-1] < 0.999),

@@ -2,7 +2,7 @@
 
 A post is about one of its bin's active events or about none, in which case the themes share it:
 
-    P(event e | post) ∝ π_et Π_w (rate of w in e / rate of w elsewhere) · exp(−absence_e · length)
+    P(event e | post) ∝ π_et Π_w (rate of w in e / rate of w elsewhere) · exp(−absence_e · stretch)
 
 That is the likelihood ratio of Poisson word counts, over the event's key words.
 """
@@ -15,7 +15,7 @@ from scipy import sparse
 from wadai.arrays import Floats, Ints
 from wadai.trends.activity import Activity
 from wadai.trends.detectors.significance import log_tail
-from wadai.trends.fragments import OWN_SHARE, RISING_RATIO, SEED_RATIO, rates_elsewhere
+from wadai.trends.fragments import OWN_SHARE, RISING_RATIO, SEED_RATIO, rates_elsewhere, stretch
 from wadai.trends.stories import Story, longest_pause, surprise
 
 KEY_WORDS = 100
@@ -28,7 +28,8 @@ class EventTopic(NamedTuple):
     last: int
     words: Ints
     log_lifts: Floats
-    absence: float  # what a post loses for each of its words, since the key words are expected
+    absence: float  # the key words that one of its posts holds, beyond the usual
+    mean_length: float
     usual_share: float  # of all posts that would be like this event's, had nothing happened
 
 
@@ -68,7 +69,8 @@ def fit_event_topic(activity: Activity, story: Story) -> EventTopic:
         last,
         words[keys],
         np.log(np.maximum(within / without, 1))[keys],
-        float(np.maximum(within - without, 0)[keys].sum() / mean_length),
+        float(np.maximum(within - without, 0)[keys].sum()),
+        float(mean_length),
         float(size * np.exp(usual_for_a_post)),
     )
 
@@ -102,8 +104,10 @@ def assign_bin(
     ends, columns, lengths = activity.holdings(posts, words)
     held = sparse.csr_array((np.ones(len(columns)), columns, ends), shape=(len(posts), len(words)))
     scores = (held @ lifts).tocoo()
-    absence = np.array([topic.absence for topic in topics])
-    log_ratios = scores.data - absence[scores.col] * lengths[scores.row]
+    absence, mean_length = np.array([(topic.absence, topic.mean_length) for topic in topics]).T
+    log_ratios = scores.data - absence[scores.col] * stretch(
+        lengths[scores.row], mean_length[scores.col]
+    )
     likely = log_ratios > 0
     rows, columns = scores.row[likely], scores.col[likely]
     # Scaled by each post's largest ratio, which keeps exp finite.

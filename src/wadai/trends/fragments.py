@@ -95,6 +95,14 @@ def rates_elsewhere(inside: Floats, totals: Floats, n_outside: float, usual: Flo
     )
 
 
+def stretch(lengths: Ints, mean_length: Floats) -> Floats:
+    """Return how many times the usual key words a post should hold: more if long, but never fewer.
+
+    A short post that is about a story still names it, so one common word must not be enough.
+    """
+    return np.maximum(1, lengths / mean_length)
+
+
 class _Grid:
     """Which of a bin's posts hold which of its rising words."""
 
@@ -131,8 +139,10 @@ class _Grid:
             lifts = np.zeros(len(free))
             add_rows(keys, np.log(within[keys] / without[keys]), ends, rows, lifts)
             likely = np.flatnonzero((lifts > 0) & free)
-            absence = (within - without)[keys].sum() / self._lengths[members].mean()
-            odds = lifts[likely] - absence * self._lengths[likely] + np.log(mass / n_outside)
+            absence = (within - without)[keys].sum() * stretch(
+                self._lengths[likely], self._lengths[members].mean()
+            )
+            odds = lifts[likely] - absence + np.log(mass / n_outside)
             before, members = len(members), np.union1d(core, likely[odds > 0])
             if len(members) == before:
                 break

@@ -11,7 +11,7 @@ from wadai.arrays import Ints
 from wadai.read.filters import conditions
 from wadai.read.parts import read_part
 from wadai.settings import Settings
-from wadai.trends.bursts import span_times
+from wadai.trends.bursts import Q_VALUE, span_times
 from wadai.trends.spans import Timeline, span_of_posts
 from wadai.workers import Workers
 
@@ -55,7 +55,7 @@ def track_words(
         pl.col("posts").cast(pl.Int64),
         pl.col("expected", "ratio").round_sig_figs(4),
         pl.Series("accounts", accounts).replace(0, None),
-        pl.col("q_value").round_sig_figs(2),
+        Q_VALUE,
     )
     return series, bursts
 

@@ -1,0 +1,119 @@
+"""Time every command and public call, on generated posts of a seed that nothing was tuned to.
+
+    python benchmarks/interfaces.py [compile] [1000] [100000] [1000000] [short] [long] [en] [ja]
+
+A command is a new process. A call is timed cold (the first in its process, with its imports) and,
+if that took under five seconds, warm. `compile` times each command with no compiled code.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import product
+from pathlib import Path
+
+import wadai
+
+SIZES, SENTENCES, JAPANESE = (
+    ("1000", "100000", "1000000"),
+    {"short": 2, "long": 20},
+    {"en": 0, "ja": 1},
+)
+KEYWORD = "student,大学生"
+COMMANDS = {
+    "inspect": "inspect posts.csv",
+    "run --model hashtag-lda": "run posts.csv -o lda --model hashtag-lda --bin 1w",
+    "run": "run posts.csv -o out --users users.csv",
+    "update": "update out more.csv",
+    "report": "report out",
+    "attributes": f"attributes posts.csv -o out --users users.csv --keyword {KEYWORD}",
+}
+
+
+def write_input(folder, n_posts, length, language):
+    from wadai.synthetic import generate
+
+    stream = generate(n_posts, seed=2027, sentences=SENTENCES[length], japanese=JAPANESE[language])
+    posts, cut = stream.posts.select("id", "time", "user", "text"), n_posts * 27 // 28
+    posts[:cut].write_csv(folder / "posts.csv")
+    posts[cut:].write_csv(folder / "more.csv")
+    stream.users.select("user", "bio", "region").write_csv(folder / "users.csv")
+
+
+def time_commands(folder, environment=lambda name: None):
+    from common import WADAI, measure
+
+    return {
+        f"`wadai {name}`": f"{measure([*WADAI, *line.split()], cwd=folder, env=environment(name)).seconds:.1f}"
+        for name, line in COMMANDS.items()
+    }
+
+
+def time_calls():
+    """Print the calls' times as JSON. Runs in a new process, in the input's folder."""
+    times = {}
+
+    def timed(name, call):
+        seconds = []
+        while len(seconds) < 2 and sum(seconds) < 5:
+            start = time.perf_counter()
+            answer = call()
+            seconds.append(time.perf_counter() - start)
+        times[f"`{name}`"] = " / ".join(f"{s:.2f}" if s < 1 else f"{s:.1f}" for s in seconds)
+        return answer
+
+    posts = timed("read_posts", lambda: wadai.read_posts("posts.csv"))
+    tokens = timed("Tokenizer", lambda: wadai.Tokenizer()(posts["text"]))
+    model = timed("BTM.fit", lambda: wadai.BTM(20, random_state=0).fit(tokens))
+    timed("BTM.transform", lambda: model.transform(tokens))
+    timed("topic_volumes", lambda: wadai.topic_volumes(model, tokens, posts["time"]))
+    timed("SparseLDA.fit", lambda: wadai.SparseLDA(20, random_state=0).fit(tokens))
+    timed("select_topics", lambda: wadai.select_topics(tokens, [5, 10, 20]))
+    result = timed("load", lambda: wadai.load("out"))
+    timed("detect_bursts", lambda: wadai.detect_bursts(result.volumes))
+    if len(result.bursts):
+        timed("Result.burst_posts", lambda: result.burst_posts(1))
+    timed("Result.plot_timeline", result.plot_timeline)
+    timed("Result.save", lambda: result.save("copy"))
+    timed("build_report", lambda: wadai.build_report("out"))
+    if len(posts) <= 100_000:  # beyond that, the commands above are these calls and little else
+        timed("analyze", lambda: wadai.analyze(posts))
+        timed("infer_attributes", lambda: wadai.infer_attributes(posts, "users.csv", [KEYWORD]))
+        accounts = posts.with_columns(tokens).group_by("user", maintain_order=True).agg("tokens")
+        accounts = accounts.join(wadai.read_users("users.csv"), on="user", maintain_order="left")
+        words = [[word for post in own for word in post] for own in accounts["tokens"].to_list()]
+        tags = wadai.Tokenizer()(accounts["bio"])
+        timed("NATM.fit", lambda: wadai.NATM(20, random_state=0).fit(words, tags=tags))
+    print(json.dumps(times))
+
+
+def chosen(options):
+    return [option for option in options if option in sys.argv] or options
+
+
+if __name__ == "__main__":
+    if "calls" in sys.argv:
+        sys.exit(time_calls())
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if "compile" in sys.argv:
+            write_input(folder, 5000, "short", "en")
+            print(
+                time_commands(
+                    folder,
+                    lambda name: os.environ | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)},
+                )
+            )
+            sys.exit()
+        for size, length, language in product(chosen(SIZES), chosen(SENTENCES), chosen(JAPANESE)):
+            write_input(folder, int(size), length, language)
+            times = time_commands(folder)
+            times |= json.loads(
+                subprocess.check_output(
+                    [sys.executable, Path(__file__).resolve(), "calls"], cwd=folder
+                )
+            )
+            print(json.dumps({f"{size} {length} {language}": times}), flush=True)
