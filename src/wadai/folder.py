@@ -35,6 +35,7 @@ def writing(folder: str | os.PathLike[str], names: Iterable[str]) -> Iterator[Pa
     if folder.exists() and not folder.is_dir():
         raise WadaiError(f"{folder} is a file; name a folder for the result.")
     lock = FileLock(hidden / "lock")
+    created = [path for path in (hidden, folder, *folder.parents) if not path.exists()]
     try:
         with _explained(folder):
             if not hidden.exists():  # leave no trace in a folder that is refused
@@ -58,7 +59,14 @@ def writing(folder: str | os.PathLike[str], names: Iterable[str]) -> Iterator[Pa
     finally:
         if lock.is_locked:
             _discard(draft)
+            unused = created and not ((hidden / LEDGER).exists() or (hidden / "commit").exists())
+            if unused:
+                with suppress(OSError):  # Windows deletes it on release instead
+                    (hidden / "lock").unlink()
             lock.release()
+            with suppress(OSError):  # a failed first run leaves no trace
+                for path in created if unused else ():
+                    path.rmdir()
 
 
 def readable(folder: str | os.PathLike[str]) -> Path:

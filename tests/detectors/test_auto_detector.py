@@ -193,3 +193,19 @@ def test_small_or_slight_rises_need_lower_limits():
     assert find_bursts(counts).bursts.is_empty()
     assert find_bursts(counts, min_posts=5).bursts["series"].to_list() == [0]
     assert find_bursts(counts, min_ratio=1.3).bursts["series"].to_list() == [1]
+
+
+@pytest.mark.parametrize("n_bins", [7, 10, 14, 30])
+@pytest.mark.parametrize("n_series", [1, 2, 4])
+@pytest.mark.parametrize(("usual", "spike"), [(0, 55), (0, 214), (2, 55), (50, 300)])
+def test_one_spike_in_a_flat_or_empty_series_is_found_wherever_it_falls(
+    n_bins, n_series, usual, spike
+):
+    missed = []
+    for day in range(0, n_bins, 1 + n_bins // 15):
+        posts = np.full((n_series, n_bins), 100.0)
+        posts[0] = usual
+        posts[0, day] += spike
+        if spans(posts, alone=n_series == 1) != [(0, day, day)]:
+            missed.append(day)
+    assert missed == []

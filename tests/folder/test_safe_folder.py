@@ -186,3 +186,11 @@ def test_carried_files_survive(out, monkeypatch, links):
         assert (draft / "store/x").samefile(out / "store/x") == links
         fill(draft, {"store/z": "new"})
     assert contents(out) == OLD | MINE | {"store/z": "new"}
+
+
+def test_a_failed_first_run_leaves_no_trace(tmp_path):
+    for folder in (tmp_path / "results" / "out", tmp_path):
+        with pytest.raises(ZeroDivisionError), writing(folder, NAMES) as draft:
+            fill(draft, NEW)
+            raise ZeroDivisionError
+        assert list(tmp_path.iterdir()) == []
