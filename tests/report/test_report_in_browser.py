@@ -13,9 +13,8 @@ sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect
 
 HOSTILE = [
-    "</script><script>alert(1)</script><!--<script>",
+    "javascript:alert(1)//</script><script>alert(1)</script><!--<script>",
     '<img/src=x/onerror=alert(1)><a/href="https://posts.invalid">{{7*7}}%{y}${7*7}&lt;',
-    "javascript:alert(1)",
 ]
 
 
@@ -108,7 +107,8 @@ def test_choosing_a_burst_by_mouse_and_by_keyboard(visit):
         "account_0 · 23 Mar 2025, 09:00",
         "voice_0",
         "#大雪120",
-        "Tea Led80%50%186",
+        "Tea Led80%50%1.6×186",
+        "Led by party Tea (80%, usually 50%)",
     ]:
         expect(detail).to_contain_text(text)
     expect(detail.locator(".post a").first).to_have_attribute("href", "https://posts.invalid/0")

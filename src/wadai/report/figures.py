@@ -29,7 +29,7 @@ LAYOUT: Spec = {
     "font": {"family": FONT, "size": 12, "color": MUTED},
     "paper_bgcolor": "white",
     "plot_bgcolor": "white",
-    "margin": {"l": 50, "r": 12, "t": 8, "b": 44},
+    "margin": {"l": 50, "r": 20, "t": 8, "b": 44},
     "hovermode": "x unified",
     "hoverlabel": {"bgcolor": "white", "bordercolor": RULE, "font": {"color": INK}},
     "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}

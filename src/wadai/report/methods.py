@@ -111,7 +111,7 @@ def _bursts(run: Run) -> Iterator[str]:
         yield (
             f"{lead} bursts when its {evidence} exceed a negative binomial baseline that allows "
             f"for overall activity and for daily and weekly habits, {_controlled(settings)}, "
-            f"with a minimum of {floor:,}."
+            f"and number at least {floor:,}."
         )
     elif detector == "kleinberg":
         minimum = f", keeping those of at least {count(floor, 'post')}" if floor else ""
@@ -134,7 +134,7 @@ def _accounts(view: View) -> Iterator[str]:
     if groups["inferred"].any():
         yield (
             "Attributes were inferred from posts and bios, learning from the accounts that declare "
-            f"them; they are estimates, given only for groups of {SMALLEST_INFERRED} accounts or more."
+            f"them; they are estimates, given only for groups of {SMALLEST_INFERRED} or more."
         )
     if view.hidden:
         yield f"We left {count(len(view.hidden), 'topic')} out of this report."

@@ -39,7 +39,9 @@ def dates(run: dict[str, Any]) -> str:
     zone = ZoneInfo(run["settings"]["tz"])
     days = [datetime.fromisoformat(run[key]).astimezone(zone) for key in ("first", "last")]
     first, last = (f"{day.day} {_MONTHS.split()[day.month - 1]} {day.year}" for day in days)
-    return last if first == last else f"{first.removesuffix(f' {days[1].year}')} to {last}"
+    if days[0].year == days[1].year:
+        first = first.rsplit(" ", 2 if days[0].month == days[1].month else 1)[0]
+    return last if days[0].date() == days[1].date() else f"{first} to {last}"
 
 
 def headline(view: View) -> str:

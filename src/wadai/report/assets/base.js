@@ -46,6 +46,7 @@ const percent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${rough(shar
 
 // Times are seconds on the run's wall clock, so they are read as if in UTC.
 const DAY = 86400;
+const binSeconds = (data.end - data.bins.time[0]) / data.bins.time.length;
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const stamp = (time) => new Date(time * 1000).toISOString().slice(0, 19).replace("T", " ");
 const unstamp = (text) => Date.parse(`${text.replace(" ", "T")}${text[10] ? "Z" : ""}`) / 1000;

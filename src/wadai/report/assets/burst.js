@@ -20,8 +20,8 @@ function sentence({ posts, accounts, expected, ratio }) {
   const who = accounts ? ` from ${count(accounts, "account")}` : "";
   const usual =
     expected >= 1 && ratio
-      ? [el("b", {}, `${rough(ratio)} times the usual`), ` ${rough(expected)}.`]
-      : ["where ", el("b", {}, "fewer than one is usual"), "."];
+      ? [el("b", {}, `${rough(ratio)} times the usual`), ` (${rough(expected)}).`]
+      : ["where ", el("b", {}, "less than one post"), " is usual."];
   return [el("b", {}, count(posts, "post")), `${who}, `, usual];
 }
 
@@ -46,7 +46,7 @@ function burstRow(burst) {
   const { series, bin } = burst.detail ?? {};
   const text = [
     el("b", {}, burst.label),
-    el("span.note", {}, `${burst.when} · ${count(burst.posts, "post").replace(" ", "\u00a0")}`),
+    el("span.note", {}, el("span", {}, burst.when), " ", el("span.size", {}, count(burst.posts, "post"))),
     el("span.tags", {}, cautions(burst).map(([tag]) => el("span.tag", {}, tag))),
   ];
   return [burst.rank, text, series && sparkline(series.posts, seriesColumns(series, bin, [burst]).inside)];
@@ -115,10 +115,11 @@ function groupTables(burst, splits) {
       meter(share / top, usual === null ? null : usual / top),
       el("b", {}, percent(share)),
       usual === null ? "–" : percent(usual),
+      usual ? `${rough(share / usual)}×` : "–",
       whole(accounts),
       time === null ? "–" : moment(time, false),
     ];
-    return table("split ruled", [name, el("span.unseen", {}, "Chart"), "Share", "Usual", "Accounts", "First post"], parts.map(line));
+    return table("split ruled", [name, el("span.unseen", {}, "Chart"), "Share", "Usual", "Ratio", "Accounts", "First post"], parts.map(line));
   });
   const inferred = splits.some(({ id }) => groups.get(id).inferred);
   const records = () =>
@@ -127,7 +128,7 @@ function groupTables(burst, splits) {
       return { column, group, inferred, accounts, posts, share, usual_share: usual, [`first post (${data.zone})`]: time && stamp(time) };
     });
   const note = [
-    "The tick marks a group’s usual share: its part of the other posts of that time. A long column shows its largest groups.",
+    "The tick marks a group’s usual share: its part of the other posts of that time. Where there are many groups, the rest are in groups.csv.",
     inferred && " Inferred attributes are estimates, and their shares count accounts.",
     " ",
     el("button.link", { onclick: () => saveCsv(`burst-${burst.rank}-groups`, records()) }, "Save as CSV"),

@@ -87,7 +87,6 @@ function visibleBins() {
   return Object.fromEntries(Object.entries(data.bins).map(([name, all]) => [name, all.slice(from, to)]));
 }
 
-const binSeconds = (data.end - data.bins.time[0]) / data.bins.time.length;
 const timeline = chart({
   name: "timeline",
   caption: `Posts per ${period}`,

@@ -27,6 +27,9 @@ function volumeFigure(kind, columns, plot, insideName) {
   const upper = columns.upper?.map((value) => value ?? 0);
   const lower = upper?.map((value, bin) => Math.max(0, 2 * columns.expected[bin] - value));
   const figure = figureOf(spec, columns, plot, { upper, lower, inside_name: insideName });
+  // A lone bar has no neighbour to take its width from, which is in milliseconds.
+  if (columns.time.length === 1) for (const bars of figure.data) bars.width = 200 * binSeconds;
+  if (largest([...columns.posts, ...(upper ?? [])]) < 4) figure.layout.yaxis.dtick = 1;
   if (!columns.inside.some(Boolean)) figure.data.splice(1, 1);
   figure.layout.margin.b = narrow.matches && lower ? 88 : 68;
   return figure;
@@ -61,8 +64,9 @@ function chart({ name, caption, hint, title = caption, columns, build }) {
   return figure;
 }
 
-function saveColumns(name, { time, ...columns }) {
-  saveCsv(name, rows({ [`time (${data.zone})`]: time.map(stamp), ...columns }));
+function saveColumns(name, { time, inside, ...columns }) {
+  const bursting = inside && { in_burst: inside };
+  saveCsv(name, rows({ [`time (${data.zone})`]: time.map(stamp), ...columns, ...bursting }));
 }
 
 /** Save a chart with a title and a source line, since it will travel without the page. */
@@ -73,8 +77,8 @@ async function saveImage(plot, name, title, format) {
   const font = { size: narrow.matches ? 12 : 16, color: colour("ink"), weight: 700 };
   const place = { x: 0, y: 1, yanchor: "top", pad: { l: 10, t: 20 } };
   layout.title = { text: plain(title), font, ...place, subtitle };
-  layout.margin.t += 64;
-  const size = { width: layout.width, height: layout.height + 64, scale: format === "png" ? 3 : 1 };
+  layout.margin.t += 76;
+  const size = { width: layout.width, height: layout.height + 76, scale: format === "png" ? 3 : 1 };
   download(`${name}.${format}`, await Plotly.toImage({ data: plot.data, layout }, { format, ...size }));
 }
 

@@ -1,7 +1,8 @@
 // The timeline's labels. A flag is a stem that rises from a burst's peak to one of several lanes
 // above the chart, with the label to one side. Lane 0 is the highest.
 
-const LANE = 20;
+const LANES = 5;
+const LANE = 20; // pixels
 
 function clash(a, b) {
   if (a.lane === b.lane) return a.left < b.right + 12 && b.left < a.right + 12;
@@ -9,34 +10,35 @@ function clash(a, b) {
   return high.x !== low.x && low.left - 5 < high.x && high.x < low.right + 5;
 }
 
-/** Pick one of each label's places so that none clash, or give up after a bounded search. */
+/** Pick one place for each label so that none clash, or give up after a bounded search. */
 function arrange(labels) {
-  const ordered = labels.toSorted((a, b) => a.x - b.x);
-  let tries = 400;
-  const search = (placed) => {
-    if (placed.length === ordered.length) return placed;
-    for (const flag of ordered[placed.length].places) {
-      if (placed.some((other) => clash(flag, other))) continue;
-      const found = tries-- > 0 && search([...placed, flag]);
-      if (found) return found;
+  let tries = 300;
+  const search = (open) => {
+    if (!open.length) return [];
+    const [tightest, ...rest] = open.toSorted((a, b) => a.length - b.length);
+    for (const flag of tightest) {
+      const left = rest.map((places) => places.filter((place) => !clash(flag, place)));
+      const others = tries-- > 0 && search(left);
+      if (others) return [flag, ...others];
     }
     return null;
   };
-  return search([]);
+  return search(labels);
 }
 
+/** Cut a label to `room` pixels: by whole words while there are several, and then by letters. */
 function shorten(label, pen, room) {
-  const letters = [...label].slice(0, 80);
+  let kept = [...label].slice(0, 80).join("");
   while (pen.measureText(label).width > room) {
-    letters.pop();
-    label = `${letters.join("").replace(/[\s,·]+$/, "")}…`;
+    kept = kept.replace(/\s+\S*$|.$/su, "");
+    label = `${kept}…`;
   }
   return label;
 }
 
 /** Place flags for as many of `bursts` as fit, earlier ones first. `xOf` is in pixels. */
 function placeFlags(bursts, xOf, width) {
-  const [most, lanes, room] = narrow.matches ? [5, 5, 125] : [Math.ceil(width / 90), 5, 200];
+  const [most, room] = narrow.matches ? [5, 125] : [Math.ceil(width / 90), 210];
   const pen = el("canvas").getContext("2d");
   pen.font = `600 12.5px ${getComputedStyle(document.body).fontFamily}`;
   const labels = [];
@@ -46,14 +48,19 @@ function placeFlags(bursts, xOf, width) {
     const size = pen.measureText(`${burst.rank} ${label}`).width + 4;
     const sides = [{ left: x, right: x + size }, { left: x - size, right: x }];
     const inside = sides.filter(({ left, right }) => left >= 0 && right <= width);
-    const places = [...Array(lanes).keys()].flatMap((lane) =>
+    const places = [...Array(LANES).keys()].flatMap((lane) =>
       inside.map((side) => ({ burst, label, x, lane, ...side })),
     );
     const free = places.find((flag) => !flags.some((other) => clash(flag, other)));
-    const arranged = arrange([...labels, { x, places }]) ?? (free && [...flags, free]);
+    const arranged = free ? [...flags, free] : arrange([...labels, places]);
     if (!arranged) continue;
-    labels.push({ x, places });
+    labels.push(places);
     flags = arranged;
+  }
+  // The fewer lanes, the taller the chart.
+  for (let lanes = 1; lanes < LANES; lanes++) {
+    const tighter = arrange(labels.map((places) => places.filter(({ lane }) => lane < lanes)));
+    if (tighter) return tighter;
   }
   return flags;
 }
@@ -71,15 +78,16 @@ function addFlags(layout, columns, plot, bursts, chosen) {
 
   const paper = { xref: "paper", yref: "paper" };
   const top = (lane) => 1 - (lane * LANE) / height;
-  layout.shapes = flags.map(({ burst, x, lane }) => ({
-    ...paper,
-    type: "line",
-    x0: x / width,
-    x1: x / width,
-    y0: (roof * (columns.posts[columns.time.indexOf(burst.peak)] ?? 0)) / highest,
-    y1: top(lane),
-    line: burst === chosen ? { color: colour("ink"), width: 1.5 } : { color: "#9a958b", width: 0.8 },
-  }));
+  layout.shapes = flags.flatMap(({ burst, x, lane }) => {
+    const foot = (roof * (columns.posts[columns.time.indexOf(burst.peak)] ?? 0)) / highest;
+    const line = { color: colour(burst === chosen ? "ink" : "muted"), width: burst === chosen ? 1.5 : 0.6 };
+    // The dot shows where the bar ends and the stem begins.
+    const dot = { xsizemode: "pixel", ysizemode: "pixel", x0: -2.5, x1: 2.5, y0: -2.5, y1: 2.5 };
+    return [
+      { ...paper, type: "line", line, x0: x / width, x1: x / width, y0: foot, y1: top(lane) },
+      { ...paper, ...dot, type: "circle", line, fillcolor: line.color, xanchor: x / width, yanchor: foot },
+    ];
+  });
   layout.annotations = flags.map(({ burst, label, x, lane, left }) => ({
     ...paper,
     name: String(burst.rank),

@@ -80,7 +80,11 @@ const allPosts = data.bins.posts.reduce((sum, posts) => sum + posts, 0);
 function themeDetail({ topic, label, posts, words, series, examples }) {
   const caption = `Share of all posts, by ${$("#themes").dataset.period}`;
   const columns = () => ({ time: data.shareTimes, ...series });
-  const build = (columns, plot) => figureOf(data.figures.share, columns, plot, { clock: data.shareClock, name: "Share" });
+  const build = (columns, plot) => {
+    const figure = figureOf(data.figures.share, columns, plot, { clock: data.shareClock, name: "Share" });
+    if (columns.time.length <= 14) figure.data[0].mode = "lines+markers";
+    return figure;
+  };
   const bursts = data.bursts.filter((burst) => burst.topic === topic).slice(0, 6);
   const lines = bursts.map((burst) => [[linkTo(`burst-${burst.rank}`, burst.label), el("div.note", {}, burst.when)], whole(burst.posts)]);
   const quoted = block("Example posts", rows(examples).map(quote));
