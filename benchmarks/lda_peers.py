@@ -177,18 +177,17 @@ def run_peer(peer, n_topics, sweeps):
     documents = [
         random.permutation(ids).astype(str).tolist() for ids in word_ids(congress_pools()[0])
     ]
-    RESULTS.mkdir(exist_ok=True)
     for done, fit in PEERS[peer](documents, n_topics, sweeps):
-        cells = fit.peaks.tocoo()
-        kept = {
-            "seconds": fit.seconds,
-            "floor": fit.floor,
-            "alpha": fit.alpha,
-            "shape": cells.shape,
-        }
-        path = RESULTS / f"lda-{peer}-{n_topics}-{done}.npz"
-        np.savez(path, peaks=cells.data, topics=cells.row, words=cells.col, **kept)
-        print(f"{peer}, K = {n_topics}: {done} sweeps in {fit.seconds:.1f} s", flush=True)
+        keep_fit(peer, done, fit)
+
+
+def keep_fit(name, sweeps, fit):
+    cells, n_topics = fit.peaks.tocoo(), len(fit.alpha)
+    kept = {"seconds": fit.seconds, "floor": fit.floor, "alpha": fit.alpha, "shape": cells.shape}
+    RESULTS.mkdir(exist_ok=True)
+    path = RESULTS / f"lda-{name}-{n_topics}-{sweeps}.npz"
+    np.savez(path, peaks=cells.data, topics=cells.row, words=cells.col, **kept)
+    print(f"{name}, K = {n_topics}: {sweeps} sweeps in {fit.seconds:.1f} s", flush=True)
 
 
 def kept_fits(peer, n_topics):

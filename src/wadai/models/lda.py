@@ -29,7 +29,6 @@ ALPHA_SUM, FIRST_BETA = 5.0, 0.01
 MOST_TOKENS, SHORTEST_THINNED = 30_000_000, 50
 # By default there are about this many draws in all.
 DRAWS, FEWEST_SWEEPS, MOST_SWEEPS = 500_000_000, 40, 300
-SWEEPS_ON_NEW_DOCUMENTS = 20
 BURN_IN, SAMPLES = 8, 12  # sweeps that find a document's topics
 TOKENS_A_CHAIN = 10_000_000
 TOKENS_FOR_THREADS = 50_000
@@ -143,13 +142,13 @@ class SparseLDA(TopicModel):
         with (
             self._workers(counts) as workers,
             progress.shown(self.verbose),
-            progress.task("Fitting topics", SWEEPS_ON_NEW_DOCUMENTS) as advance,
+            progress.task("Fitting topics", 1) as advance,
         ):
             random = np.random.default_rng([self.seed_, known.nnz])
             trainer = Trainer(
                 WordTopics.from_matrix(known), self._priors, False, False, random, workers
             )
-            trainer.gibbs(self._held_tokens(counts), SWEEPS_ON_NEW_DOCUMENTS, None, advance)
+            trainer.absorb(self._held_tokens(counts), advance)
         self._keep(trainer, np.arange(known.shape[1]))
         return self
 
@@ -205,9 +204,8 @@ class SparseLDA(TopicModel):
     def _masses(self) -> Floats:
         """Σ_w λ_kw for each topic."""
         counts = self.word_topic_counts_
-        return (
-            np.bincount(counts.indices, counts.data, counts.shape[1]) + counts.shape[0] * self.beta_
-        )
+        totals = np.bincount(counts.indices, counts.data, counts.shape[1])
+        return np.asarray(totals + counts.shape[0] * self.beta_)
 
     @property
     def _priors(self) -> Priors:
@@ -244,12 +242,10 @@ class SparseLDA(TopicModel):
     def _sweep_all(self, trainer: Trainer, tokens: Sparse) -> None:
         lengths = document_lengths(tokens)
         n_sweeps = self.n_sweeps or int(np.clip(DRAWS / lengths.sum(), FEWEST_SWEEPS, MOST_SWEEPS))
-        short = lengths[lengths > 0].mean() < SHORT_DOCUMENT
+        short, start = lengths[lengths > 0].mean() < SHORT_DOCUMENT, None
         with progress.task("Fitting topics", n_sweeps) as advance:
             if short and tokens.shape[1] * self.n_topics < LARGEST_KMEANS:
                 start = np.maximum(cluster_documents(tokens, self.n_topics, trainer.random), 0)
-            else:
-                start = trainer.random.permutation(len(lengths)) % self.n_topics
             trainer.gibbs(tokens, n_sweeps, start, advance)
 
     def _step_through(self, trainer: Trainer, counts: Sparse) -> None:

@@ -1,7 +1,7 @@
 """The state of SparseLDA's sampler: topic-word counts, and a batch of documents' tokens."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -53,7 +53,7 @@ class WordTopics:
     def explain(
         self, by_word: Sparse, mixtures: Sparse, word_prior: float
     ) -> tuple[Floats, Sparse]:
-        """Return Σ_k θ_dk φ_kw for each cell of the CSC counts, and each document's words by topic."""
+        """Return Σ_k θ_dk φ_kw for each cell of CSC counts, and documents' words by topic."""
         masses, shares = np.empty(by_word.nnz), mixtures.astype(np.float32)
         arguments = *_parts(by_word), *_parts(shares), *self.phi(word_prior)
         shares.data = np.zeros_like(shares.data)
@@ -98,27 +98,29 @@ class Chain:
         self.token_starts = _offsets(repeats)[by_word.indptr]
         self.documents = np.repeat(by_word.indices.astype(np.uint32), repeats)
         self.assigned = np.full(len(self.documents), n_topics, np.uint32)
+        self.hints = np.zeros(len(self.documents), np.uint16)
 
-        # One spare place, as a token joins its new topic before it leaves the old one.
-        self.list_starts = _offsets(np.minimum(self.lengths, n_topics) + 1)
+        # At least one spare place, as a token joins its new topic before it leaves the old one.
+        blocks = np.minimum(self.lengths, n_topics) // lda_kernels.BLOCK + 1
+        self.list_starts = _offsets(blocks * lda_kernels.BLOCK)
         self.list_sizes = np.zeros(len(self.lengths), np.uint64)
-        self.list_topics = np.empty(self.list_starts[-1], np.uint32)
-        self.list_counts = np.empty(self.list_starts[-1], np.float32)
+        self.list_topics = np.zeros(self.list_starts[-1], np.uint32)
+        self.list_counts = np.zeros(self.list_starts[-1], np.float32)
         self.random_states = keys.astype(np.uint64)
         n_tasks = workers.count * (1 + len(self.documents) // (workers.count * TOKENS_A_TASK))
         self._spans = even_spans(self.lengths, 1, n_tasks)
 
     def assign_documents(self, topics: Ints) -> None:
         """Put all the tokens of each document in one topic."""
-        self.assigned = topics.astype(np.uint32)[self.documents]
+        self.assigned[:] = topics[self.documents]
         self.list_sizes[:] = self.lengths > 0
         self.list_topics[self.list_starts[:-1]] = topics
         self.list_counts[self.list_starts[:-1]] = self.lengths
 
     def sweep(self, topics: WordTopics, priors: Priors, own: float = 0.0) -> None:
         """Draw every token's topic. `own` is the weight with which `topics` counts this chain."""
-        arguments = (
-            *(self.token_starts, self.documents, self.assigned),
+        arguments: tuple[Any, ...] = (
+            *(self.token_starts, self.documents, self.assigned, self.hints),
             *(self.list_starts, self.list_sizes, self.list_topics, self.list_counts),
             *(self.random_states, float(own), *topics.phi(priors.words), priors.topics),
         )
@@ -140,13 +142,15 @@ class Chain:
     ) -> WordTopics:
         """Return `keep` × `old` + `weight` × the present counts, or the mean ones of `samples`."""
         samples = self.assigned[None] if samples is None else samples
-        cells = old.ends - old.starts + np.diff(self.token_starts) * np.uint64(len(samples))
+        cells = np.diff(self.token_starts) * np.uint64(len(samples))
+        if keep:
+            cells += old.ends - old.starts
         starts = _offsets(np.minimum(cells, np.uint64(self.n_topics)))
         topics, counts = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
         new = starts[:-1], np.empty_like(old.ends), topics, counts
-        arguments = (
+        arguments: tuple[Any, ...] = (
             *(old.starts, old.ends, old.topics, old.counts, float(keep)),
-            *(self.token_starts, samples, weight / len(samples), float(least), *new),
+            *(self.token_starts, samples, float(weight) / len(samples), float(least), *new),
         )
 
         def blend(span: tuple[int, int]) -> Floats:
@@ -167,7 +171,7 @@ def _offsets(sizes: Array) -> Array:
 
 def _parts(matrix: Sparse) -> tuple[Array, Array, Array]:
     """Return a compressed matrix's arrays, in the one set of types that the kernels take."""
-    values = np.require(matrix.data, np.float32, "CW")
+    values = np.require(matrix.data, np.float32, ["C", "W"])
     return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), values
 
 

@@ -6,19 +6,43 @@ cache while all its tokens are drawn, so a draw costs as much as its document ha
 Layouts, shared with `lda_chain`:
 
 - Tokens: word w has tokens `token_starts[w]:token_starts[w + 1]`, in order of their `documents`.
-  `assigned` holds each token's topic, or the number of topics before its first draw.
+  `assigned` holds each token's topic, or the number of topics before its first draw, and
+  `hints` the place where that topic last stood in its document's list.
 - A document's topics: `list_topics` and `list_counts`, `list_sizes[d]` from `list_starts[d]`.
 - A word's topics: `row_topics` and `row_counts`, from `row_starts[w]` to `row_ends[w]`.
 
 Indices are unsigned, which spares Numba's check for negative ones.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 
 from wadai.arrays import Array
 from wadai.kernels import kernel
+from wadai.models.lanes import intrinsic
 
-ONE = np.uint64(1)
+ZERO, ONE = np.uint64(0), np.uint64(1)
+BLOCK = 8  # a document's list is read this many topics at a time, and padded with zero counts
+HALF = np.uint64(BLOCK // 2)
+AHEAD = np.uint64(6)  # tokens between asking for a document's list and using it
+
+
+@intrinsic
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to bring `array[index]` into its cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, keep, as data
+
+    return types.void(array, index), emit
 
 
 @kernel
@@ -48,6 +72,7 @@ def sweep(
     token_starts: Array,
     documents: Array,
     assigned: Array,
+    hints: Array,
     list_starts: Array,
     list_sizes: Array,
     list_topics: Array,
@@ -69,15 +94,16 @@ def sweep(
     `totals` includes Wβ. `own` is what each token has added to n_kw, and is taken out of φ
     for its own draw: 0 holds the topics fixed, 1 is collapsed Gibbs sampling.
     The topics do not change during a sweep and each document has its own generator, so the draws
-    do not depend on how the documents are divided. Mutates `assigned`, lists and generators.
+    do not depend on how the documents are divided. Mutates tokens, lists and generators.
     """
     n_topics = np.uint64(len(totals))
     scale, floor = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
-    phi = np.empty(n_topics, np.float32)
+    phi, scale_without = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
     floor_sums, row_sums, row_before = np.empty(n_topics), np.empty(n_topics), np.empty(n_topics)
     floor_mass = 0.0
     for k in range(n_topics):
         scale[k] = 1 / totals[k]
+        scale_without[k] = 1 / max(totals[k] - own, word_prior * len(row_starts))
         phi[k] = floor[k] = word_prior / totals[k]
         floor_mass += topic_prior[k] * floor[k]
         floor_sums[k], row_before[k] = floor_mass, 0.0
@@ -100,21 +126,32 @@ def sweep(
         previous, list_mass = np.uint32(end_document), 0.0
         for token in range(first_token, end_token):
             document, old = documents[token], assigned[token]
+            soon = list_starts[documents[min(token + AHEAD, end_token - ONE)]]
+            _prefetch(list_topics, soon)
+            _prefetch(list_counts, soon)
             start, size = list_starts[document], list_sizes[document]
             if document != previous:  # a repeated word keeps its sum
-                previous, dot = document, np.float32(0)
-                for j in range(size):
-                    dot += list_counts[start + j] * phi[list_topics[start + j]]
-                list_mass = float(dot)
+                previous, block = document, start
+                low = high = np.float32(0)  # two sums, as each addition waits for the last
+                while block < start + size:
+                    for j in range(HALF):
+                        low += list_counts[block + j] * phi[list_topics[block + j]]
+                        high += list_counts[block + HALF + j] * phi[list_topics[block + HALF + j]]
+                    block += np.uint64(BLOCK)
+                list_mass = float(low + high)
 
             # The token's present topic is the likeliest draw, so it gets a share of its own, and
             # is left out of the document's list and of the word's row.
             old_place, stay, old_in_list, old_in_row = start, 0.0, 0.0, 0.0
             if old < n_topics:
-                while list_topics[old_place] != old:
-                    old_place += ONE
+                old_place += hints[token]
+                if old_place >= start + size or list_topics[old_place] != old:
+                    old_place = start
+                    while list_topics[old_place] != old:
+                        old_place += ONE
+                    hints[token] = old_place - start
                 count, prior = list_counts[old_place], topic_prior[old]
-                phi_without = max((phi[old] * totals[old] - own) / (totals[old] - own), floor[old])
+                phi_without = max((phi[old] * totals[old] - own) * scale_without[old], floor[old])
                 stay = (count - 1 + prior) * phi_without - prior * floor[old]
                 old_in_list, old_in_row = count * phi[old], prior * (phi[old] - floor[old])
             in_list, in_row = max(list_mass - old_in_list, 0.0), max(row_mass - old_in_row, 0.0)
@@ -125,12 +162,13 @@ def sweep(
 
             place, end = start, start + size
             if draw < in_list:
-                while place < end:
-                    other = list_topics[place]
-                    draw -= list_counts[place] * phi[other] if other != old else 0.0
-                    if draw < 0:
-                        break
-                    place += ONE
+                block, left = start, np.float32(draw)
+                while left >= 0 and block < end:  # whole blocks, to spare a branch on each topic
+                    for i in range(np.uint64(BLOCK)):
+                        other = list_topics[block + i]
+                        left -= list_counts[block + i] * phi[other] * np.float32(other != old)
+                        place += np.uint64(left >= 0)
+                    block += np.uint64(BLOCK)
                 place = min(place, end - ONE)  # rounding may overshoot
                 new = list_topics[place]
             else:
@@ -138,17 +176,15 @@ def sweep(
                 if draw < in_row:
                     if old < n_topics and draw >= row_before[old]:
                         draw += old_in_row
-                    new = row_topics[row + _first_above(row_sums, ONE - ONE, row_size - ONE, draw)]
+                    new = row_topics[row + _first_above(row_sums, ZERO, row_size - ONE, draw)]
                 else:
-                    new = np.uint32(
-                        _first_above(floor_sums, ONE - ONE, n_topics - ONE, draw - in_row)
-                    )
+                    new = np.uint32(_first_above(floor_sums, ZERO, n_topics - ONE, draw - in_row))
                 while place < end and list_topics[place] != new:
                     place += ONE
             if new == old:
                 continue
 
-            assigned[token] = new
+            assigned[token], hints[token] = new, place - start
             list_mass += phi[new]
             if place == end:
                 list_topics[place], list_counts[place] = new, 0
@@ -159,10 +195,9 @@ def sweep(
                 list_counts[old_place] -= 1
                 if list_counts[old_place] == 0:
                     end -= ONE
-                    list_topics[old_place], list_counts[old_place] = (
-                        list_topics[end],
-                        list_counts[end],
-                    )
+                    list_topics[old_place] = list_topics[end]
+                    list_counts[old_place] = list_counts[end]
+                    list_counts[end] = 0
             list_sizes[document] = end - start
 
         for j in range(row_size):
@@ -198,7 +233,7 @@ def blend(
     sums, seen = np.zeros(len(totals)), np.empty(len(totals) + 1, np.uint32)
     end = new_starts[first_word]
     for word in range(first_word, end_word):
-        size = np.uint64(0)
+        size = ZERO
         if keep > 0:
             for j in range(row_starts[word], row_ends[word]):
                 seen[size], sums[row_topics[j]] = row_topics[j], keep * row_counts[j]

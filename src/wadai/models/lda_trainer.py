@@ -10,11 +10,13 @@ from wadai.arrays import Floats, Ints, Sparse
 from wadai.models.lda_chain import Chain, Priors, WordTopics
 from wadai.workers import Workers
 
-LEARN_EVERY = 5  # sweeps
-MOST_SAMPLES = 30
+LEARNINGS, LEARN_EVERY = 30, 3  # how often a fit updates the priors, and the least sweeps between
+FIRST_OWN = 4.0
+SETTLING, FIRST_SETTLING_STEP, LAST_SETTLING_STEP = 0.3, 0.6, 0.08
+ABSORBING_SWEEPS, ABSORBING_SAMPLES = 20, 5
 # A topic that no document uses keeps this many imagined uses, so that it can come back.
 SPARE_USES = 0.1
-# Stochastic steps drop a count that has decayed to this share of β, which keeps λ − β sparse.
+# Steps drop a count that has decayed to this share of β, which keeps λ − β sparse.
 FORGOTTEN = 0.5
 
 
@@ -30,29 +32,42 @@ class Trainer:
     def gibbs(
         self, tokens: Sparse, n_sweeps: int, start: Ints | None, advance: Callable[[float], None]
     ) -> None:
-        """Add the documents to the topics, by the mean of samples of a collapsed Gibbs chain.
+        """Fit the topics by collapsed Gibbs sampling, from each document's `start` or at random.
 
-        `start` gives each document's first topic; without it, tokens start from the topics so far.
+        The last sweeps settle: the topics become a running mean of the samples, ever slower to
+        move, which takes the noise of a single sample out of both the chain and the result.
         """
-        known, chain = self.topics, self._chain(tokens)
-        if start is None:
-            chain.sweep(known, self.priors)
-        else:
-            chain.assign_documents(start)
-        apart = max(2, n_sweeps // (2 * MOST_SAMPLES))
-        sampled = range(n_sweeps, n_sweeps // 2, -apart)
-        present = chain.add_to(known)
-        for sweep in range(1, n_sweeps + 1):
-            chain.sweep(present, self.priors, own=1)
-            del present
-            present = chain.add_to(known)
-            if sweep in sampled:
-                self.topics = chain.add_to(self.topics, 1 / len(sampled))
-            if sweep % LEARN_EVERY == 0 and self.learn_alpha:
+        chain, n_settling = self._chain(tokens), int(SETTLING * n_sweeps)
+        n_free, learn_every = n_sweeps - n_settling, max(LEARN_EVERY, n_sweeps // LEARNINGS)
+        at_random = self.random.permutation(tokens.shape[0]) % chain.n_topics
+        chain.assign_documents(at_random if start is None else start)
+        self.topics = chain.add_to(self.topics)
+        # Taking a token out several times over keeps rare words from holding a random start.
+        owns = np.geomspace(FIRST_OWN if start is None else 1, 1, n_free)
+        for done, own in enumerate(owns, 1):
+            chain.sweep(self.topics, self.priors, own)
+            self.topics = chain.add_to(self.topics, keep=0)
+            if done % learn_every == 0 and self.learn_alpha:
                 self.priors.topics = likelier_alpha(self.priors.topics, chain, SPARE_USES)
-            if sweep % LEARN_EVERY == 0 and self.learn_beta:
-                self.priors.words = likelier_beta(self.priors.words, present)
+            if done % learn_every == 0 and self.learn_beta:
+                self.priors.words = likelier_beta(self.priors.words, self.topics)
             advance(1)
+        for size in np.geomspace(FIRST_SETTLING_STEP, LAST_SETTLING_STEP, n_settling):
+            chain.sweep(self.topics, self.priors, own=1)
+            least = FORGOTTEN * min(self.priors.words, size)
+            self.topics = chain.add_to(self.topics, size, keep=1 - size, least=least)
+            advance(1)
+
+    def absorb(self, tokens: Sparse, advance: Callable[[float], None]) -> None:
+        """Add new documents' expected counts to the topics, sampling with the old counts fixed."""
+        chain, present = self._chain(tokens), self.topics
+        samples = np.empty((ABSORBING_SAMPLES, len(chain.assigned)), np.uint32)
+        for sweep in range(ABSORBING_SWEEPS):
+            chain.sweep(present, self.priors, own=1)
+            samples[sweep % len(samples)] = chain.assigned
+            present = chain.add_to(self.topics)
+            advance(1 / ABSORBING_SWEEPS)
+        self.topics = chain.add_to(self.topics, samples=samples)
 
     def step(self, batch: Sparse, n_documents: int, size: float, n_sweeps: int) -> None:
         """Take one step of sparse stochastic inference (Mimno et al., 2012).
@@ -66,7 +81,7 @@ class Trainer:
         for sweep in range(n_sweeps):
             chain.sweep(self.topics, self.priors)
             samples[sweep % len(samples)] = chain.assigned
-        least = min(FORGOTTEN * self.priors.words, size * scale / len(samples) / 2)
+        least = FORGOTTEN * min(self.priors.words, size * scale / len(samples))
         self.topics = chain.add_to(
             self.topics, size * scale, keep=1 - size, samples=samples, least=least
         )

@@ -90,7 +90,8 @@ def select_topics(
     )
     near_best = table.filter(pl.col("perplexity") <= (1 + tolerance) * pl.col("perplexity").min())
     choice = int(near_best["n_topics"][0])
-    reason = f"Use {choice} topics, the fewest within {tolerance * 100:g}% of the best held-out perplexity."
+    margin = f"{tolerance * 100:g}%"
+    reason = f"Use {choice} topics, the fewest within {margin} of the best held-out perplexity."
     if choice == sizes[-1]:
         reason += " It is the largest number tried, so more may do better."
     return TopicSelection(table, choice, reason)

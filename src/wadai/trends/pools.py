@@ -1,4 +1,4 @@
-"""Hashtag pools: from a corpus to the documents that SparseLDA fits, and from its topics to volumes.
+"""Hashtag pools: from a corpus to SparseLDA's documents, and from its topics to volumes.
 
 pools = pool_posts(corpus, bins)
 words = pool_vocabulary(corpus, pools)
@@ -56,7 +56,7 @@ class Pools:
         return int(np.count_nonzero(np.diff(self.members.indptr)))
 
     def default_topics(self) -> int:
-        """Return a topic for every four hashtags, as in the published run, or one each for a few."""
+        """Return a topic for every four hashtags, as published, or one each if they are few."""
         n_hashtags = len(np.unique(self.hashtags))
         return int(np.clip(max(n_hashtags // 4, min(n_hashtags, 50)), 2, MOST_TOPICS))
 
@@ -140,7 +140,7 @@ def pool_vocabulary(corpus: Corpus, pools: Pools, known: Ints | None = None) -> 
 def pool_counts(
     corpus: Corpus, pools: Pools, words: Ints, *, repeats: Literal["once", "all"] = "once"
 ) -> Sparse:
-    """Return pools × `words` counts. A repeated text adds to a pool once, or, as published, "all"."""
+    """Return pools × `words` counts. A repeated text counts once in a pool; "all" is published."""
     columns, by_pool = _columns(corpus, words), pools.members.tocsc()
     parts = [sparse.csr_array((0, len(words)), dtype=np.float32)]
     for first, end in (
@@ -216,7 +216,7 @@ def _post_topics(
 
 
 def _hashtag_cells(corpus: Corpus, bins: Ints) -> tuple[Ints, Ints, Bools]:
-    """Return, for each hashtag of each post: the post, bin × W + word, and if it has other words."""
+    """Return, for each hashtag of each post: the post, bin × W + word, and if it is usable."""
     is_hashtag, n_words = corpus.vocabulary.str.starts_with("#").to_numpy(), len(corpus.vocabulary)
     parts = [(np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0, bool))]
     for posts in _chunks(corpus, np.flatnonzero(bins >= 0).astype(np.int32)):
