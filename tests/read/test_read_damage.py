@@ -80,7 +80,7 @@ def test_limits(tmp_path, monkeypatch):
         (LINES[0] + b'{"a":"' + b"a" * 2**22, "line 2, starts a record of over 2 MB"),
         (b"".join([*LINES, deep]), "line 21, nests over 1,024 deep"),
         (b"[" * 5000, "nests over 1,024 deep"),
-        (gzip.compress(LINES[0] * 20_000), "expands to over 200 times"),
+        (gzip.compress(LINES[0] * 20_000) * 50, "expands to over 200 times"),
         (b"".join(LINES) + b"x\n" * 5000, r"too many damaged records \(101 so far"),
     ]:
         with pytest.raises(WadaiError, match=message):

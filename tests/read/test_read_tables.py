@@ -2,7 +2,7 @@ import csv
 import io
 import json
 import random
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 import pandas as pd
 import polars as pl
@@ -240,6 +240,11 @@ def test_optional_columns():
         ("whole", ["雨"], False),
         ("RT @kumo: by hand", ["b", "c"], False),
     ]
+    assert read(frame.with_columns(is_retweet=None))[0]["is_repost"].to_list() == [
+        False,
+        False,
+        True,
+    ]
 
 
 def test_reddit_csv_joins_title_and_body():
@@ -264,6 +269,19 @@ def test_pandas_gaps_and_mixed_objects():
     )
     posts, _ = read(frame)
     assert (posts["id"][0], posts["text"].to_list()) == ("7", ["5", ""])
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"time": [timedelta(1)]},
+        {"text": [[1]]},
+        {"time": pl.Series([2**62], dtype=pl.Datetime("ms"))},
+    ],
+)
+def test_a_column_of_the_wrong_type_is_named(column):
+    with pytest.raises(WadaiError, match=f"cannot be the {next(iter(column))}"):
+        read(pl.DataFrame({"time": [date(2024, 7, 6)], "text": "a", **column}))
 
 
 def test_a_frame_that_was_read_is_not_read_again(tmp_path):

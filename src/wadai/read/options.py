@@ -87,4 +87,6 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 def listed(names: Sequence[str], most: int = 20) -> str:
     shown = ", ".join(repr(name[:40]) for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return (shown or "its columns") + (
+        f" and {len(names) - most:,} more" if len(names) > most else ""
+    )

@@ -55,7 +55,8 @@ class Input:
     @contextmanager
     def open(self) -> Iterator["Stream"]:
         with _explained(self.name), ExitStack() as stack:
-            file: Any = stack.enter_context(self.path.open("rb"))
+            stored = stack.enter_context(self.path.open("rb"))
+            file: Any = stored
             size = self.path.stat().st_size
             if self.member is not None:
                 archive = zipfile.ZipFile(file)
@@ -67,7 +68,7 @@ class Input:
             if packed := bool(_COMPRESSED.match(magic)):
                 opener: Any = {0x1F: gzip.open, 0x42: bz2.open, 0xFD: lzma.open}.get(magic[0])
                 file = stack.enter_context(opener(file) if opener else _Zstandard(file))
-            yield Stream(self.name, file, size, plain=not packed and self.member is None)
+            yield Stream(self.name, file, stored, size, plain=not packed and self.member is None)
 
     def start(self, size: int) -> bytes:
         with self.open() as stream:
@@ -87,6 +88,7 @@ class Stream:
 
     name: str
     file: Any
+    stored: IO[bytes]
     stored_size: int
     plain: bool
     position: int = 0
@@ -100,7 +102,7 @@ class Stream:
                 self.position += len(piece)
         except EOFError:
             self.cut_short = True
-        check_expansion(self.name, self.stored_size, self.position)
+        check_expansion(self.name, min(self.stored.tell(), self.stored_size), self.position)
         return b"".join(pieces)
 
 

@@ -61,6 +61,10 @@ class TableReader:
             rows = batch.keep(rows, ~hidden.fill_null(False), PRIVATE)
         if self.format != FINISHED:
             rows = self._with_sound_ids(rows, batch)
+        # In a tool's export a blank means no; elsewhere it leaves the RT prefix to decide.
+        says_repost = pl.col("repost").is_not_null() | (
+            self._export != "table" and "repost" in self.columns
+        )
         return rows.select(
             "id",
             "time",
@@ -68,7 +72,7 @@ class TableReader:
             "text",
             self._hashtags(rows["hashtags"]),
             *(role for role in ("bio", "lang", "url", "tokens") if role in rows.columns),
-            is_repost=_yes("repost") if "repost" in self.columns else pl.lit(None, pl.Boolean),
+            is_repost=pl.when(says_repost).then(_yes("repost")),
             escaped=True,
             replaces=False,
             line="_line",
@@ -98,33 +102,18 @@ class TableReader:
         return cells.with_columns(**columns.EXPORTS[self._export].mend())
 
     def _typed(self, role: str, cells: pl.Series) -> pl.Series:
-        if role == "tokens":  # a block of JSON may hold no list
-            words = cells if cells.dtype.is_nested() else cells.cast(pl.String).str.split(" ")
-            return words.cast(_WORDS, strict=False).fill_null([])
-        if cells.dtype.is_nested() and role == "hashtags":
-            if isinstance(inner := getattr(cells.dtype, "inner", None), pl.Struct):
-                key = columns.find(list(inner.to_schema()), "tag text name")
-                cells = cells.list.eval(pl.element().struct[key or 0])
-            return cells.cast(_WORDS, strict=False)
-        if cells.dtype.is_temporal() and role in ("time", "date"):
-            return cells
-        if cells.dtype.is_float():  # whole numbers with gaps, as pandas holds them
-            number = pl.col("n").fill_nan(None).cast(pl.Float64)
-            whole = pl.when(number == number.round(), number.abs() < 1e15).then(number)
-            text = pl.coalesce(whole.cast(pl.Int64).cast(pl.String), number.cast(pl.String))
-            if role == "id":
-                text = pl.when(number >= 1e15).then(pl.lit("1E+15")).otherwise(text)
-            cells = cells.to_frame("n").select(text).to_series()
         try:
-            cells = cells.cast(pl.String)
+            cells = _converted(role, cells)
         except pl.exceptions.PolarsError:
-            if role not in ("text", "time"):
+            if role not in ("text", "time", "date", "tokens"):
                 return pl.Series(dtype=pl.String).clear(len(cells))
             raise WadaiError(
-                f"The column {self.columns[role]!r} of {self.name} cannot be the {role}, "
-                f"as it holds {cells.dtype}; name another with --{role}-column."
+                f"The column {cells.name!r} of {self.name} cannot be the {role}, as it holds "
+                f"{cells.dtype}; convert it, or name the right one with --text-column or "
+                "--time-column."
             ) from None
-        if role.endswith("text") or (self.format == FINISHED and role != "time"):
+        verbatim = role.endswith("text") or (self.format == FINISHED and role != "time")
+        if verbatim or cells.dtype != pl.String:
             return cells
         cell = pl.col("c") if role == "bio" else pl.col("c").str.strip_chars()
         missing = ["", "#N/A", "\\N", "NULL"] if role == "user" else _MISSING  # a name may be Nan
@@ -189,6 +178,27 @@ class TableReader:
             words = tags.str.replace(r"^c\(", "").str.extract_all(r"""[^\s,;|、#＃'"\[\]()]+""")
             tags = words.list.filter(pl.element().str.contains(r"\p{L}"))
         return tags if self.format == FINISHED else pl.when(tags.list.len() > 0).then(tags)
+
+
+def _converted(role: str, cells: pl.Series) -> pl.Series:
+    if role == "tokens":  # a block of JSON may hold no list
+        words = cells if cells.dtype.is_nested() else cells.cast(pl.String).str.split(" ")
+        return words.cast(_WORDS).fill_null([])
+    if role == "hashtags" and cells.dtype.is_nested():
+        if isinstance(inner := getattr(cells.dtype, "inner", None), pl.Struct):
+            key = columns.find(list(inner.to_schema()), "tag text name")
+            cells = cells.list.eval(pl.element().struct[key or 0])
+        return cells.cast(_WORDS)
+    if role in ("time", "date") and isinstance(cells.dtype, pl.Datetime):
+        return cells.dt.cast_time_unit("us")
+    if cells.dtype.is_float():  # whole numbers with gaps, as pandas holds them
+        number = pl.col("n").fill_nan(None).cast(pl.Float64)
+        whole = pl.when(number == number.round(), number.abs() < 1e15).then(number)
+        text = pl.coalesce(whole.cast(pl.Int64).cast(pl.String), number.cast(pl.String))
+        if role == "id":  # whose last digits are lost
+            text = pl.when(number >= 1e15).then(pl.lit("1E+15")).otherwise(text)
+        return cells.to_frame("n").select(text).to_series()
+    return cells.cast(pl.String)
 
 
 def _yes(role: str) -> pl.Expr:

@@ -23,6 +23,7 @@ _BULK = {
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?": "%Y-%m-%dT%H:%M:%S%.f",
     r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?": "%Y-%m-%d %H:%M:%S%.f",
     r"\d{4}-\d\d-\d\d \d\d:\d\d": "%Y-%m-%d %H:%M",
+    r"\d{4}-\d\d-\d\d": "%Y-%m-%d",
     r"\d{4}/\d\d?/\d\d? \d\d?:\d\d:\d\d": "%Y/%m/%d %H:%M:%S",
     r"\d{4}/\d\d?/\d\d? \d\d?:\d\d": "%Y/%m/%d %H:%M",
     r"\d{4}年\d\d?月\d\d?日 \d\d?:\d\d": "%Y年%m月%d日 %H:%M",
@@ -48,14 +49,11 @@ _YEAR_NOT_FIRST = r"(?:^|[\s,'])(\d\d?[/.-]\d\d?[/.-](?:\d{4}|\d\d))(?:\D|$)"
 
 
 def to_utc(values: pl.Series, zone: str, order: str | None = None) -> pl.Series:
-    """Return each value as a UTC time, or null if it is no possible time.
+    """Return each string or datetime as a UTC time, or null if it is no possible time.
 
     `zone` is that of times written without one; `order` is that of dates such as 01/02/2024.
     """
-    if values.dtype.is_temporal() and values.dtype not in (pl.Time, pl.Duration):
-        times = _localised(values.cast(_NAIVE) if values.dtype == pl.Date else values, zone)
-    else:
-        times = _parsed(values.cast(pl.String, strict=False), zone, order)
+    times = _parsed(values, zone, order) if values.dtype == pl.String else _localised(values, zone)
     return times.to_frame("t").select(
         pl.when(pl.col("t").is_between(_EARLIEST, _LATEST)).then("t")
     )["t"]
