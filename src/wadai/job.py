@@ -58,7 +58,7 @@ def run_job(
 
     with _stage("counts", seconds):
         counted = plausible(corpus.time, ~withdrawn)
-        settings = settings.with_bins(corpus.time[counted])
+        settings = settings.with_bins(corpus.time[counted], old.chosen)
         timeline = Timeline.of(corpus.time, counted, str(settings.bin), settings.tz)
         bins = timeline.bins
         check_memory(settings, corpus.n_posts, len(bins))
@@ -66,6 +66,8 @@ def run_job(
         activity = Activity(corpus, fine.bins, fine.post_bins, workers)
         is_changed = counted != np.pad(old.counted, (0, corpus.n_posts - old.n_posts))
         changed = int(corpus.time.min(where=is_changed, initial=bins.last))
+        if (settings.bin, settings.event_bin) != (old.settings.bin, old.settings.event_bin):
+            changed = bins.first
 
     with _stage("events", seconds):
         route = ROUTES[settings.model](corpus, settings, workers, old.model)
@@ -187,14 +189,13 @@ def _run_record(
     read = before.get("read", 0) + log.read
     if withdrawn := read - counts["posts"] - skipped.total():
         skipped["deleted or edited later"] += withdrawn
-    chosen = [name for name in ("topics", "bin") if getattr(old.settings, name) is None]
     first, last = (
         moment.isoformat() for moment in as_times(np.array([bins.first, bins.last]), bins.tz)
     )
     return {
         "wadai_version": __version__,
         "settings": asdict(settings),
-        "chosen": old.run.get("chosen", chosen),
+        "chosen": old.chosen,
         "inputs": old.run.get("inputs", []) + log.inputs,
         "counts": {
             "read": read,

@@ -1,8 +1,11 @@
 """The settings of an analysis, as run.json keeps them, and their checks."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self
+
+import numpy as np
 
 from wadai.arrays import Ints
 from wadai.errors import WadaiError
@@ -10,6 +13,7 @@ from wadai.read.options import ReadOptions, listed
 from wadai.trends.bins import bin_length, choose_bin, choose_event_bin
 from wadai.trends.detectors import DETECTORS
 
+MOST_CHOSEN_BINS = 2000
 _CHOICES = {
     "model": ("btm", "hashtag-lda"),
     "detector": tuple(DETECTORS),
@@ -70,10 +74,13 @@ class Settings:
         if self.bin is not None:
             bin_length(self.bin)
 
-    def with_bins(self, times: Ints) -> Self:
-        """Choose the sizes of bins that are still open."""
+    def with_bins(self, times: Ints, chosen: Collection[str]) -> Self:
+        """Choose the sizes of bins that are open, and widen `chosen` ones that the data outgrew."""
         size = self.bin or choose_bin(times)
-        return replace(self, bin=size, event_bin=self.event_bin or choose_event_bin(times))
+        if "bin" in chosen and np.ptp(times) > MOST_CHOSEN_BINS * bin_length(size):
+            size = max(size, choose_bin(times), key=bin_length)
+        event_bin = max(self.event_bin or "1m", choose_event_bin(times), key=bin_length)
+        return replace(self, bin=size, event_bin=event_bin)
 
 
 def _flag(name: str) -> str:

@@ -77,6 +77,12 @@ class State:
     def n_posts(self) -> int:
         return len(self.counted)
 
+    @property
+    def chosen(self) -> list[str]:
+        """The settings that the first run left to the data."""
+        open_now = [name for name in ("topics", "bin") if getattr(self.settings, name) is None]
+        return list(self.run.get("chosen", open_now))
+
     def table(self, name: str) -> pl.DataFrame | None:
         return self.store.table(name) if self.store else None
 

@@ -37,7 +37,11 @@ def test_run_prints_the_bursts_and_what_it_chose(wadai_command, tmp_path):
     assert "bins of 1d (chosen from the data)" in out
     assert "2025-03-13" in out
     assert set(wadai.load("out").bursts["words"].item().split()) == set(FLOOD.split()) - {"levee"}
-    written = {path.name for path in (tmp_path / "out").iterdir()} - {".wadai", "store"}
+    written = {path.name for path in (tmp_path / "out").iterdir()} - {
+        ".wadai",
+        "store",
+        "report.json",
+    }
     assert written == {
         "bursts.csv",
         "topics.csv",

@@ -50,6 +50,15 @@ def test_daily_updates_alert_once_and_end_like_one_run(tmp_path):
     assert result.run["counts"]["skipped"] == {"already seen": len(between(posts, 20, 27))}
 
 
+def test_a_collection_that_began_small_outgrows_its_bins(tmp_path):
+    posts = stream(posts_about(FLOOD, 80, 10), posts_about(THEMES[0], 900, 0, days=0.02))
+    assert wadai.analyze(between(posts, 0, 0.02), tmp_path).run["settings"]["bin"] == "1m"
+    result = wadai.update(tmp_path, posts)
+    assert result.run["settings"]["bin"] == "1d"
+    assert result.bursts.filter(hashtags="floodwatch")["posts"].to_list() == [80]
+    assert bin_sums(result) == result.totals["posts"].to_list()
+
+
 def test_late_posts_go_to_their_own_bins(tmp_path):
     posts = stream(posts_about(FLOOD, 80, 10))
     late = (pl.col("time").dt.day() < 6) | (pl.col("time").dt.day() == 13) & (
@@ -75,10 +84,10 @@ def test_a_rising_burst_in_an_unfinished_bin_is_marked(tmp_path):
 def test_an_update_learns_new_words_and_keeps_the_reports_names(tmp_path):
     wadai.analyze(stream(), tmp_path)
     wadai.build_report(tmp_path, rename={0: "My own name"})
-    result = wadai.update(tmp_path, posts_about(THEMES[0] + " espresso", 20, 28))
+    result = wadai.update(tmp_path, posts_about("coffee toast kettle espresso", 4, 28))
     shares = result.model.transform([["espresso"], ["coffee", "toast"]])
     assert shares[0].argmax() == shares[1].argmax()
-    assert shares[0].max() > 0.8
+    assert shares[0].max() > 0.6
     assert "My own name" in (tmp_path / "report.html").read_text("utf-8")
 
 

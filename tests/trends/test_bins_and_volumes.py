@@ -66,7 +66,7 @@ def test_a_stray_date_is_set_aside():
         (500_000, 7, "1h", "1h"),
         (20_000, 28, "1d", "1d"),
         (50_000, 3000, "1w", "1d"),
-        (5000, 0.3, "10m", "10m"),
+        (5000, 0.3, "10m", "1h"),
     ],
 )
 def test_bin_sizes_suit_the_data(n_posts, days, shown, searched):

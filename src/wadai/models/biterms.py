@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from wadai.arrays import Floats, Ints, Sparse
-from wadai.models.btm_kernels import LONGEST_HAND, count_partners
+from wadai.models.btm_kernels import LONGEST_HAND, count_partners, index_words, size_words
 from wadai.workers import Workers
 
 
@@ -46,13 +46,15 @@ class Biterms:
     @classmethod
     def of_documents(cls, counts: Sparse, n_topics: int, workers: Workers) -> Self:
         n_words = counts.shape[1]
-        numbered = np.arange(counts.nnz), counts.indices, counts.indptr
-        by_word = sparse.csr_array(numbered, shape=counts.shape).tocsc()
-        index = by_word.indptr.astype(np.int64), by_word.indices.astype(np.int64), by_word.data
-        hand = np.minimum(np.diff(counts.indptr), LONGEST_HAND)
-        reach = np.diff(np.concatenate([[0], np.cumsum(hand[index[1]])])[index[0]])
-        most_partners = np.minimum(reach, n_words)
-        documents = counts.indptr.astype(np.int64), counts.indices.astype(np.int32), counts.data
+        documents = counts.indptr, counts.indices, counts.data
+        n_holders, reach = np.zeros((2, n_words), np.int64)
+        size_words(*documents[:2], n_holders, reach)
+        places, most_partners = np.append(0, np.cumsum(n_holders)), np.minimum(reach, n_words)
+        index = places, np.empty(counts.nnz, np.int32), np.empty(counts.nnz, np.int32)
+        workers.run(
+            lambda span: index_words(*span, *documents[:2], places.copy(), *index[1:]),
+            even_spans(n_holders, 200_000, most=workers.count),
+        )
 
         def count(span: tuple[int, int]) -> Block:
             room = most_partners[slice(*span)].sum() + 1

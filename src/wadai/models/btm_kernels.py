@@ -21,6 +21,35 @@ def _hands(length: int) -> int:
 
 
 @kernel
+def size_words(starts: Ints, words: Ints, n_holders: Ints, reach: Ints) -> None:
+    """Count each word's documents, and its partners in them, repeats included."""
+    for document in range(starts.size - 1):
+        hand = min(starts[document + 1] - starts[document], LONGEST_HAND)
+        for word in words[starts[document] : starts[document + 1]]:
+            n_holders[word] += 1
+            reach[word] += hand
+
+
+@kernel
+def index_words(
+    first_word: int,
+    last_word: int,
+    starts: Ints,
+    words: Ints,
+    free: Ints,
+    holders: Ints,
+    entries: Ints,
+) -> None:
+    """List each of these words' documents and entries, from its place in `free` on."""
+    for document in range(starts.size - 1):
+        for entry in range(starts[document], starts[document + 1]):
+            word = words[entry]
+            if first_word <= word < last_word:
+                holders[free[word]], entries[free[word]] = document, entry
+                free[word] += 1
+
+
+@kernel
 def count_partners(
     first_word: int,
     last_word: int,

@@ -7,8 +7,10 @@ from wadai.arrays import Floats, Ints, Sparse
 from wadai.kernels import kernel
 from wadai.models.lanes import LANES, load, padded_zeros, splat, store
 
-# With fewer clusters than this, the first seeds decide the result. So find this many, and merge.
+# The first seeds decide too much, the more so the fewer they are. So find spare clusters, and merge.
 FEWEST_CLUSTERS = 64
+MOST_SPARE = 50
+MOST_TO_MERGE = 400  # merging is quadratic, and so many seeds even out
 ROUNDS = 5
 
 
@@ -27,7 +29,8 @@ def cluster_documents(counts: Sparse, n_clusters: int, random: np.random.Generat
     norms = np.sqrt(np.add.reduceat(values**2, counts.indptr[documents]))
     values = (values / np.repeat(norms, lengths[documents])).astype(np.float32)
 
-    n_found = min(len(documents), max(n_clusters, FEWEST_CLUSTERS))
+    n_spare = min(n_clusters // 2, MOST_SPARE, max(0, MOST_TO_MERGE - n_clusters))
+    n_found = min(len(documents), max(n_clusters + n_spare, FEWEST_CLUSTERS))
     sums, squares = padded_zeros(counts.shape[1], n_found), np.zeros(n_found, np.float32)
     sizes = np.zeros(n_found, np.int64)
     vectors = counts.indptr.astype(np.int64), counts.indices.astype(np.int32), values
@@ -100,8 +103,10 @@ def _reassign(
 
 def _merge(sums: Floats, sizes: Ints, n_clusters: int) -> Ints:
     """Join the pair of clusters that loses least cosine until `n_clusters` remain; number them."""
-    # einsum keeps BLAS, whose sums depend on its number of threads, out of the result.
-    products = np.einsum("wj,wk->jk", sums, sums).astype(np.float64)
+    # A sparse product keeps BLAS, whose sums depend on its number of threads, out of the result.
+    places = np.nonzero(sums > 1e-4)
+    filled = sparse.csr_array((sums[places].astype(np.float64), places), shape=sums.shape)
+    products = (filled.T @ filled).toarray()
     scale = sizes / np.sqrt(products.diagonal())
     products *= np.outer(scale, scale)
     joined, barred = np.arange(len(sizes)), np.eye(len(sizes), dtype=bool)

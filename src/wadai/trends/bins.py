@@ -136,7 +136,7 @@ def choose_event_bin(times: Ints) -> str:
     chosen = "1d"
     for size in _sizes_within_limit(times, ("6h", "1h", "10m", "1m")):
         busy = size in ("6h", "1h") and len(times) >= 2000 * _count_bins(times, size)[1]
-        if not busy and _count_bins(times, chosen)[0] >= 12:
+        if not busy and _count_bins(times, chosen)[0] >= 6:
             break
         chosen = size
     return chosen

@@ -39,9 +39,7 @@ def fit_themes(corpus: Corpus, texts: Ints, model: BTM) -> None:
         take_rows(corpus.offsets, corpus.words, texts)[1], minlength=len(corpus.vocabulary)
     )
     uses[word_columns(corpus, known) >= 0] = 0
-    fewest = max(
-        1 + bool(known), int(np.searchsorted([200, 5_000, 50_000, 200_000], len(texts))) + 1
-    )
+    fewest = max(1 + bool(known), int(np.searchsorted([200, 100_000, 300_000], len(texts))) + 1)
     for floor in (fewest, 1):
         added = np.argsort(-uses, kind="stable")[: min(MOST_WORDS, np.sum(uses >= floor))]
         vocabulary = [*known, *corpus.vocabulary.gather(added)]
