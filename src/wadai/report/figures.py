@@ -43,6 +43,7 @@ _FROM_ZERO = SCALE | {
 }
 _TIME: Spec = AXIS | {
     "type": "date",
+    "showline": False,  # the line at zero takes its place
     "nticks": "$ticks",
     "tickangle": 0,
     "hoverformat": "$clock",
@@ -65,8 +66,9 @@ def volume(*, dense: bool, band: bool) -> Spec:
         return trace | {"line": {"shape": "hvh", "width": 0} | line, "hovertemplate": "%{y:,}"}
 
     def posts(blank: str, name: str, colour: str) -> Spec:
-        if dense:
-            return step(blank, name) | {"fill": "tozeroy", "fillcolor": colour}
+        if dense:  # the outline keeps a peak visible that is narrower than a pixel
+            outline = step(blank, name, color=colour, width=0.6)
+            return outline | {"fill": "tozeroy", "fillcolor": colour}
         trace = {"type": "bar", "x": "$time", "y": blank, "name": name, "hovertemplate": "%{y:,}"}
         return trace | {"marker": {"color": colour, "line": {"width": 0}}}
 

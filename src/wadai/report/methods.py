@@ -107,9 +107,11 @@ def _bursts(run: Run) -> Iterator[str]:
     floor = DETECTORS[detector] if floor is None else floor
     if detector == "auto":
         evidence = "distinct accounts" if run["counts"]["accounts"] else "posts"
-        lead = "Each event is one burst. A theme" if settings["events"] else "A theme"
+        if settings["events"]:
+            large = settings.get("min_burst_posts")
+            yield f"Each event{f' of {large:,} posts or more' if large else ''} is one burst."
         yield (
-            f"{lead} bursts when its {evidence} exceed a negative binomial baseline that allows "
+            f"A theme bursts when its {evidence} exceed a negative binomial baseline that allows "
             f"for overall activity and for daily and weekly habits, {_controlled(settings)}, "
             f"and number at least {floor:,}."
         )

@@ -32,7 +32,7 @@ function leaders(burst, splits) {
     const who = inferred ? ["accounts inferred as ", el("b", {}, group)] : [`${column} `, el("b", {}, group)];
     return [who, ` (${percent(share)}, usually ${percent(usual)})`];
   });
-  return named.length > 0 && [" Led by ", joined(named, " and "), "."];
+  return named.length > 0 && el("p.sentence", {}, "Led by ", joined(named, " and "), ".");
 }
 
 /** A series from bin number `bin` on, with its times and the posts that fall in one of `bursts`. */
@@ -72,7 +72,8 @@ function burstDetail(burst) {
   return [
     kicker(`Burst ${burst.rank}`, `${burst.when} · ${kind}`, `burst-${burst.rank}`),
     el("h3", {}, burst.label),
-    el("p.sentence", {}, sentence(burst), leaders(burst, rows(splits))),
+    el("p.sentence", {}, sentence(burst)),
+    leaders(burst, rows(splits)),
     cautions(burst).map(([tag, text]) => el("p.flag", {}, el("b", {}, `${tag}. `), text)),
     series
       ? burstChart(burst, seriesColumns(series, bin, [burst]))
@@ -88,7 +89,7 @@ function burstChart(burst, columns) {
     const figure = volumeFigure("burst", columns, plot, "In this burst");
     const top = { x: stamp(burst.peak), y: columns.posts[columns.time.indexOf(burst.peak)] ?? 0 };
     const font = { color: colour("burst"), weight: 700 };
-    figure.layout.annotations = [{ ...top, text: "Peak", font, yanchor: "bottom", showarrow: false }];
+    figure.layout.annotations = [{ ...top, text: "Peak", font, bgcolor: "white", yanchor: "bottom", showarrow: false }];
     figure.layout.yaxis.range = [0, 1.14 * largest([...columns.posts, ...columns.upper])];
     return figure;
   };

@@ -14,7 +14,7 @@ function fill(spec, blanks) {
 }
 
 function figureOf(spec, columns, plot, blanks) {
-  const ticks = Math.min(columns.time.length, Math.ceil(plot.clientWidth / 90));
+  const ticks = Math.min(columns.time.length, Math.ceil(plot.clientWidth / 75));
   const time = columns.time.map(stamp);
   const figure = fill(spec, { clock: data.clock, ticks, ...columns, time, ...blanks });
   figure.layout.dragmode = touch ? false : "zoom"; // a finger on a chart should scroll the page

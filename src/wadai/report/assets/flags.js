@@ -43,9 +43,8 @@ function placeFlags(bursts, xOf, width) {
   pen.font = `600 12.5px ${getComputedStyle(document.body).fontFamily}`;
   const labels = [];
   let flags = [];
-  for (const burst of bursts.slice(0, most)) {
-    const x = xOf(burst), label = shorten(burst.label, pen, room);
-    const size = pen.measureText(`${burst.rank} ${label}`).width + 4;
+  const add = (burst, label) => {
+    const x = xOf(burst), size = pen.measureText(`${burst.rank} ${label}`).width + 4;
     const sides = [{ left: x, right: x + size }, { left: x - size, right: x }];
     const inside = sides.filter(({ left, right }) => left >= 0 && right <= width);
     const places = [...Array(LANES).keys()].flatMap((lane) =>
@@ -53,9 +52,12 @@ function placeFlags(bursts, xOf, width) {
     );
     const free = places.find((flag) => !flags.some((other) => clash(flag, other)));
     const arranged = free ? [...flags, free] : arrange([...labels, places]);
-    if (!arranged) continue;
-    labels.push(places);
-    flags = arranged;
+    if (arranged) labels.push(places);
+    flags = arranged ?? flags;
+    return arranged;
+  };
+  for (const burst of bursts.slice(0, most)) {
+    add(burst, shorten(burst.label, pen, room)) || add(burst, shorten(burst.label, pen, 95));
   }
   // The fewer lanes, the taller the chart.
   for (let lanes = 1; lanes < LANES; lanes++) {
