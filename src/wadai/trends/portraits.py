@@ -1,5 +1,6 @@
 """What a set of posts is about and who wrote it: words, a label, examples and accounts."""
 
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -114,13 +115,14 @@ class Portraitist:
         return tokens
 
     def _label(self, words: list[int], names: list[str], example: int) -> str:
-        """Return the first three words that do not repeat each other, in the example's order."""
-        tokens = self._tokens(example)
-        places = {
-            name: tokens.index(word) if word in tokens else len(tokens)
-            for word, name in zip(words, names, strict=False)
-        }
-        return " ".join(sorted(distinct_words(list(places)), key=places.__getitem__))
+        """Return three words, best first, but neighbours in the example ("john lewis") in order."""
+        spelling = dict(zip(words, names, strict=False))
+        chosen = distinct_words(list(spelling.values()))
+        said = [spelling.get(word, "#") for word in self._tokens(example)]
+        runs = groupby(said, lambda name: name in chosen and not name.startswith("#"))
+        phrases = sorted((list(run) for is_chosen, run in runs if is_chosen), key=len, reverse=True)
+        ordered = (next((p for p in phrases if name in p), [name]) for name in chosen)
+        return " ".join(dict.fromkeys(chain.from_iterable(ordered)))
 
 
 def distinct_words(words: list[str], n: int = 3) -> list[str]:
