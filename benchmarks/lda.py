@@ -133,9 +133,7 @@ def nmi():
         scores = [
             normalized_mutual_info_score(labels, mixtures.argmax(axis=1)) for mixtures in fits
         ]
-        print(
-            f"{name}: {np.mean(scores):.3f} (least {min(scores):.3f}), published {PUBLISHED_NMI[name]}"
-        )
+        print(f"{name}: {np.mean(scores):.3f}, published {PUBLISHED_NMI[name]}")
 
 
 if __name__ == "__main__":

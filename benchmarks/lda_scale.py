@@ -13,6 +13,7 @@ import time
 import numpy as np
 from common import RESULTS, measure
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from wadai.models.lda import SparseLDA
 
@@ -44,23 +45,18 @@ def generate(share):
         words = np.where(source == len(MIXTURE) - 1, common[draws], topical).astype(np.int32)
         ones = np.ones(len(rows), np.float32)
         parts.append(sparse.csr_array((ones, (rows, words)), shape=(len(pools), n_words)))
-    print(
-        f"{sizes.sum():,} posts in pools of {sizes.min()} to {sizes.max():,}, median {np.median(sizes):.0f}"
-    )
+    print(f"Pools of {sizes.min()} to {sizes.max():,} posts, median {np.median(sizes):.0f}")
     return sparse.vstack(parts, format="csr"), planted
 
 
 def recovered(model, planted):
-    """Return the share of planted topics with eight of their top ten words in one fitted top ten."""
-
-    def as_sets(words):
-        places = np.repeat(np.arange(len(words)), words.shape[1]), words.ravel()
-        return sparse.csr_array(
-            (np.ones(words.size), places), (len(words), model.n_features_in_)
-        ).sign()
-
-    fitted = np.array(model.top_words(10)["words"].to_list())
-    return np.mean((as_sets(planted[:, :10]) @ as_sets(fitted).T).max(axis=1).toarray() >= 8)
+    """Return the share of planted topics that some fitted topic matches, by a cosine of 0.9."""
+    places = np.repeat(np.arange(len(planted)), WORDS_A_TOPIC), planted.ravel()
+    weights = np.tile(zipf(WORDS_A_TOPIC, 1), len(planted))
+    truth = normalize(sparse.csr_array((weights, places), (len(planted), model.n_features_in_)))
+    fitted = normalize(model.word_topic_counts_, axis=0)
+    blocks = (truth[first : first + 500] @ fitted for first in range(0, len(planted), 500))
+    return np.mean(np.concatenate([block.toarray().max(axis=1) for block in blocks]) >= 0.9)
 
 
 def fit(kind, share):

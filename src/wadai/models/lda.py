@@ -11,7 +11,6 @@ from wadai.arrays import Floats, Ints, Sparse
 from wadai.errors import WadaiError
 from wadai.models.base import TopicModel
 from wadai.models.biterms import even_spans
-from wadai.models.kmeans import cluster_documents
 from wadai.models.lda_chain import (
     Chain,
     Priors,
@@ -20,6 +19,7 @@ from wadai.models.lda_chain import (
     whole_counts,
     word_keys,
 )
+from wadai.models.lda_start import largest_in_rows
 from wadai.models.lda_trainer import Trainer
 from wadai.models.schedule import check_schedule, step_size
 from wadai.workers import Workers
@@ -32,8 +32,6 @@ DRAWS, FEWEST_SWEEPS, MOST_SWEEPS = 500_000_000, 40, 300
 BURN_IN, SAMPLES = 8, 12  # sweeps that find a document's topics
 TOKENS_A_CHAIN = 10_000_000
 TOKENS_FOR_THREADS = 50_000
-# A short document has too few words to lead a chain out of a random start; k-means does that.
-SHORT_DOCUMENT, LARGEST_KMEANS = 40, 50_000_000
 
 
 class SparseLDA(TopicModel):
@@ -52,7 +50,7 @@ class SparseLDA(TopicModel):
     n_sweeps : Gibbs sweeps over all documents; by default 300, or down to 40 for a large corpus.
     n_steps : Stochastic steps, each on `batch_size` documents that are swept `batch_sweeps` times.
     step_offset, step_decay : τ and κ of the step size (τ + step)^−κ. By default τ makes the first
-        step twice the batch's share of the documents.
+        step half the batch's share of the documents.
     max_length : A longer document is thinned to an even sample of this many words; None for never.
     random_state : The seed. It gives the same model on any number of threads.
     n_jobs : Threads; by default all cores.
@@ -79,7 +77,7 @@ class SparseLDA(TopicModel):
         batch_size: int = 1000,
         batch_sweeps: int = 3,
         step_offset: float | None = None,
-        step_decay: float = 0.6,
+        step_decay: float = 0.8,
         max_length: int | None = 20_000,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -122,8 +120,7 @@ class SparseLDA(TopicModel):
                 random=np.random.default_rng(self.seed_),
                 workers=workers,
             )
-            if self.n_sweeps != 0:
-                self._sweep_all(trainer, self._held_tokens(counts))
+            self._sweep_all(trainer, self._held_tokens(counts))
             if self.n_steps:
                 self._step_through(trainer, counts)
         self._keep(trainer, np.argsort(-trainer.topics.totals, kind="stable"))
@@ -226,12 +223,10 @@ class SparseLDA(TopicModel):
 
     def _held_tokens(self, counts: Sparse) -> Sparse:
         """Return the tokens that Gibbs sampling holds."""
-        if self.max_length is None:
-            return whole_counts(counts, None)
         lengths = np.sort(document_lengths(counts))
         # Thinning from the ith document on leaves this many words for each.
         room = (MOST_TOKENS - (np.cumsum(lengths) - lengths)) / np.arange(len(lengths), 0, -1)
-        longest = int(min(self.max_length, max(room.max(), SHORTEST_THINNED)))
+        longest = int(min(self.max_length or np.inf, max(room.max(), SHORTEST_THINNED)))
         parts = [
             whole_counts(counts[a:b], longest) for a, b in even_spans(np.diff(counts.indptr), 1e7)
         ]
@@ -240,18 +235,15 @@ class SparseLDA(TopicModel):
         return sparse.vstack(parts, format="csr")
 
     def _sweep_all(self, trainer: Trainer, tokens: Sparse) -> None:
-        lengths = document_lengths(tokens)
-        n_sweeps = self.n_sweeps or int(np.clip(DRAWS / lengths.sum(), FEWEST_SWEEPS, MOST_SWEEPS))
-        short, start = lengths[lengths > 0].mean() < SHORT_DOCUMENT, None
+        default = int(np.clip(DRAWS / document_lengths(tokens).sum(), FEWEST_SWEEPS, MOST_SWEEPS))
+        n_sweeps = default if self.n_sweeps is None else self.n_sweeps
         with progress.task("Fitting topics", n_sweeps) as advance:
-            if short and tokens.shape[1] * self.n_topics < LARGEST_KMEANS:
-                start = np.maximum(cluster_documents(tokens, self.n_topics, trainer.random), 0)
-            trainer.gibbs(tokens, n_sweeps, start, advance)
+            trainer.gibbs(tokens, n_sweeps, advance)
 
     def _step_through(self, trainer: Trainer, counts: Sparse) -> None:
         documents = np.flatnonzero(np.diff(counts.indptr))
         n_drawn = min(self.batch_size, len(documents))
-        offset = self.step_offset or (len(documents) / n_drawn / 2) ** (
+        offset = self.step_offset or (len(documents) / n_drawn * 2) ** (
             1 / max(self.step_decay, 0.1)
         )
         with progress.task("Fitting topics", self.n_steps) as advance:
@@ -304,17 +296,6 @@ class SparseLDA(TopicModel):
                 parts.append(sums)
                 advance(end - first)
         return sparse.vstack(parts, format="csr")
-
-
-def largest_in_rows(matrix: Sparse, n: int) -> Sparse:
-    """Keep the `n` largest entries of each row of a positive float32 CSR matrix, largest first."""
-    sizes = np.diff(matrix.indptr)
-    rows = np.repeat(np.arange(len(sizes), dtype=np.int64), sizes)
-    # Positive floats are in the order of their bits, so one integer sorts by row and value.
-    order = np.argsort((rows << 32) - matrix.data.view(np.int32), kind="stable")
-    kept = order[np.arange(len(order)) - matrix.indptr[rows] < n]
-    offsets = np.append(0, np.cumsum(np.minimum(sizes, n)))
-    return sparse.csr_array((matrix.data[kept], matrix.indices[kept], offsets), shape=matrix.shape)
 
 
 def _halves(tokens: Sparse) -> tuple[Sparse, Sparse]:

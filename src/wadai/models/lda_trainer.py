@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import digamma
 
-from wadai.arrays import Floats, Ints, Sparse
+from wadai.arrays import Floats, Sparse
 from wadai.models.lda_chain import Chain, Priors, WordTopics
+from wadai.models.lda_start import are_short, first_topics
 from wadai.workers import Workers
 
 LEARNINGS, LEARN_EVERY = 30, 3  # how often a fit updates the priors, and the least sweeps between
@@ -29,21 +30,18 @@ class Trainer:
     random: np.random.Generator
     workers: Workers
 
-    def gibbs(
-        self, tokens: Sparse, n_sweeps: int, start: Ints | None, advance: Callable[[float], None]
-    ) -> None:
-        """Fit the topics by collapsed Gibbs sampling, from each document's `start` or at random.
+    def gibbs(self, tokens: Sparse, n_sweeps: int, advance: Callable[[float], None]) -> None:
+        """Start the topics from groups of documents, and fit them by collapsed Gibbs sampling.
 
         The last sweeps settle: the topics become a running mean of the samples, ever slower to
         move, which takes the noise of a single sample out of both the chain and the result.
         """
         chain, n_settling = self._chain(tokens), int(SETTLING * n_sweeps)
         n_free, learn_every = n_sweeps - n_settling, max(LEARN_EVERY, n_sweeps // LEARNINGS)
-        at_random = self.random.permutation(tokens.shape[0]) % chain.n_topics
-        chain.assign_documents(at_random if start is None else start)
+        chain.assign_documents(first_topics(tokens, chain.n_topics, self.random))
         self.topics = chain.add_to(self.topics)
-        # Taking a token out several times over keeps rare words from holding a random start.
-        owns = np.geomspace(FIRST_OWN if start is None else 1, 1, n_free)
+        # Taking a token out several times over stops rare words pinning long documents.
+        owns = np.geomspace(1 if are_short(tokens) else FIRST_OWN, 1, n_free)
         for done, own in enumerate(owns, 1):
             chain.sweep(self.topics, self.priors, own)
             self.topics = chain.add_to(self.topics, keep=0)

@@ -19,7 +19,8 @@ from wadai import progress
 from wadai.arrays import Bools, Floats, Ints, Sparse
 from wadai.errors import WadaiError
 from wadai.models.biterms import even_spans
-from wadai.models.lda import SparseLDA, largest_in_rows
+from wadai.models.lda import SparseLDA
+from wadai.models.lda_start import largest_in_rows
 from wadai.text.corpus import Corpus
 from wadai.text.tokens import take_rows
 from wadai.workers import Workers
