@@ -17,13 +17,14 @@ from pathlib import Path
 import polars as pl
 from common import DATA, WADAI, measure, word_ids
 
-from wadai.accounts import infer_attributes
 from wadai.accounts.evaluation import evaluate, read_labels
+from wadai.accounts.inference import infer_attributes
 from wadai.accounts.keywords import parse_keywords
 from wadai.accounts.profiles import build_profiles, count_bio_words, count_post_words
 from wadai.models.tag_kernels import CDTM, CORR_LDA, NATM
 from wadai.models.tag_sampler import Priors, TagChain
-from wadai.read import read_users, spool_posts
+from wadai.read.spool import spool_posts
+from wadai.read.users import read_users
 from wadai.synthetic import generate
 from wadai.text.corpus import build_corpus
 from wadai.text.tokenizer import Tokenizer

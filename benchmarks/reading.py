@@ -24,7 +24,7 @@ import psutil
 import zstandard
 
 from wadai.errors import WadaiError
-from wadai.read import spool_posts
+from wadai.read.spool import spool_posts
 from wadai.workers import Workers
 
 SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "read" / "samples"

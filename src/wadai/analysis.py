@@ -9,13 +9,17 @@ from typing import Any, Literal, Unpack
 from wadai import progress
 from wadai.folder import writing
 from wadai.job import run_job
-from wadai.read import ReadOptions, Source, normalise_options, read_users
+from wadai.read.options import ReadOptions, normalise_options
+from wadai.read.sources import Source
+from wadai.read.users import read_users
 from wadai.result import Result, load
 from wadai.settings import Settings
 from wadai.state import State
 from wadai.store import ENTRIES, Store
 from wadai.text.tokenizer import Tokenizer
 from wadai.workers import Workers
+
+_FOR_ONE_RUN = ("until", "encoding", "format")
 
 
 def analyze(
@@ -118,9 +122,9 @@ def update(
 ) -> Result:
     """Add posts to a result folder, under its settings. `Result.new_bursts` has what is new.
 
-    Posts that it has seen are left out, and topics keep their numbers. The zone and the filters of
-    the first run still hold, but for `until`; `reading` overrides them for these posts. `users`
-    replaces the stored table of accounts.
+    Posts that it has seen are left out, and topics keep their numbers. The first run's reading
+    options still hold, but for `until`, `encoding` and `format`; `reading` overrides them for these
+    posts. `users` replaces the stored table of accounts.
     """
     store = Store(load(folder).folder)
     with (
@@ -132,7 +136,9 @@ def update(
         if users is not None:
             state.users = read_users(users)
         lasting: Any = {
-            name: value for name, value in state.settings.reading.items() if name != "until"
+            name: value
+            for name, value in state.settings.reading.items()
+            if name not in _FOR_ONE_RUN
         }
         run_job(posts, lasting | reading, state, Store(draft), workers)
         del state  # Windows cannot move a file that is still mapped

@@ -11,18 +11,20 @@ import numpy as np
 import polars as pl
 
 from wadai import __version__, tables
-from wadai.accounts.groups import burst_groups
+from wadai.accounts.groups import burst_groups, theme_groups
 from wadai.arrays import Bools
 from wadai.folder import carry
 from wadai.memory import check_memory
-from wadai.read import ReadOptions, Source, spool_posts
 from wadai.read.log import ReadLog
+from wadai.read.options import ReadOptions
+from wadai.read.sources import Source
+from wadai.read.spool import spool_posts
 from wadai.report import edits, render
 from wadai.result import Result
 from wadai.settings import Settings
 from wadai.state import State
 from wadai.store import Store
-from wadai.text.corpus import build_corpus
+from wadai.text.corpus import Corpus, build_corpus
 from wadai.text.tokenizer import Tokenizer
 from wadai.trends.activity import Activity
 from wadai.trends.bins import Bins, as_times, plausible
@@ -101,43 +103,24 @@ def run_job(
         )
 
     with _stage("accounts", seconds):
-        members, notes = None, list[str]()
-        if settings.keywords:
-            from wadai.accounts import attribute_members
-            from wadai.accounts.result import describe
-
-            members, verdicts = attribute_members(
-                corpus, store.parts, old.users, settings.keywords, tokenizer, workers, settings.seed
-            )
-            notes += describe(verdicts)
-        groups = burst_groups(
+        members, notes = _infer_attributes(corpus, store, old.users, settings, workers)
+        who: dict[str, Any] = {"account": corpus.account, "bins": timeline.post_bins}
+        who |= {"accounts": corpus.accounts, "users": old.users}
+        by_burst = burst_groups(
             burst=bursts.post_rank,
-            account=corpus.account,
-            bins=timeline.post_bins,
             time=corpus.time,
-            accounts=corpus.accounts,
-            users=old.users,
+            clear=bursts.clear,
             members=members,
             tz=settings.tz,
+            **who,
         )
+        by_theme = theme_groups(topic=assignment.topic, n_themes=n_themes, **who)
 
     with _stage("write", seconds):
-        top = tables.theme_words(model, activity)
-        examples = tables.example_table(store, bursts, top, assignment, activity)
-        made = {
-            "bursts": tables.burst_table(bursts, examples, old.table("bursts")),
-            "topics": tables.topic_table(
-                top, corpus.vocabulary, bursts, assignment.volumes, earlier_topics
-            ),
-            "totals": pl.DataFrame({"time": bins.times, "posts": timeline.totals}),
-            "series": bursts.series,
-            "examples": examples,
-            "voices": tables.voice_table(bursts, corpus.accounts),
-            "groups": groups,
-            "tracked": tracked,
-            "tracked_bursts": tracked_bursts,
-        }
-        tables.write_tables(store, made)
+        made = tables.describe(store, bursts, model, assignment, activity, old)
+        made |= tables.name_groups(by_burst, by_theme, made)
+        made["totals"] = pl.DataFrame({"time": bins.times, "posts": timeline.totals})
+        tables.write_tables(store, made | {"tracked": tracked, "tracked_bursts": tracked_bursts})
         tables.write_posts(store, assignment, bursts.post_rank, withdrawn, settings.tz)
         new = replace(old, events=events, withdrawn=withdrawn, counted=counted)
         new.write(store, assignment, bursts.post_rank, bins)
@@ -163,6 +146,22 @@ def _stage(name: str, seconds: dict[str, float]) -> Iterator[None]:
     start = time.perf_counter()
     yield
     seconds[name] = round(time.perf_counter() - start, 2)
+
+
+def _infer_attributes(
+    corpus: Corpus, store: Store, users: pl.DataFrame | None, settings: Settings, workers: Workers
+) -> tuple[pl.DataFrame | None, list[str]]:
+    """Return the accounts that have each keyword, and a sentence on how far to trust that."""
+    if not settings.keywords:
+        return None, []
+    from wadai.accounts.inference import attribute_members
+    from wadai.accounts.result import describe
+
+    tokenizer = Tokenizer(**settings.tokenizer)
+    members, verdicts = attribute_members(
+        corpus, store.parts, users, settings.keywords, tokenizer, workers, settings.seed
+    )
+    return members, describe(verdicts)
 
 
 def _stray_notes(strays: Bools, times: Any) -> list[str]:

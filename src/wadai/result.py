@@ -12,7 +12,8 @@ import polars as pl
 
 from wadai.errors import WadaiError
 from wadai.folder import carry, readable, writing
-from wadai.store import ENTRIES, Store, scan
+from wadai.read.parquet import scan
+from wadai.store import ENTRIES, Store
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -38,6 +39,7 @@ class Result:
         self.examples = self._store.table("examples")
         self.voices = self._store.table("voices")
         self.groups = self._store.table("groups")
+        self.theme_groups = self._store.table("theme_groups")
         self.tracked = self._store.table("tracked")
         self.tracked_bursts = self._store.table("tracked_bursts")
 

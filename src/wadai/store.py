@@ -12,6 +12,7 @@ import polars as pl
 
 from wadai.arrays import Array, Ints
 from wadai.errors import WadaiError
+from wadai.read.parquet import scan
 from wadai.read.parts import read_part, write_part
 
 FORMAT_VERSION = 1
@@ -20,6 +21,7 @@ ENTRIES = (
     *("run.json", "report.html", "bursts.csv", "topics.csv", "volumes.parquet", "posts.parquet"),
     *(
         "groups.csv",
+        "theme_groups.csv",
         "tracked.csv",
         "tracked_bursts.csv",
         "report.json",
@@ -141,8 +143,3 @@ class Store:
         cuts = np.searchsorted(rows, starts)
         for i in np.flatnonzero(np.diff(cuts)):
             yield self.parts[i], rows[cuts[i] : cuts[i + 1]] - starts[i]
-
-
-def scan(path: Path) -> pl.LazyFrame:
-    """Open a Parquet file, whatever characters its path holds."""
-    return pl.scan_parquet(path, glob=False, hive_partitioning=False)

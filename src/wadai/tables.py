@@ -6,11 +6,14 @@ import numpy as np
 import polars as pl
 
 from wadai.arrays import Bools, Ints
+from wadai.read.parquet import scan
 from wadai.spreadsheet import write_csv
-from wadai.store import Store, scan
+from wadai.state import State
+from wadai.store import Store
 from wadai.trends.activity import Activity
 from wadai.trends.bursts import Bursts
-from wadai.trends.portraits import N_WORDS, Portraitist, distinct_words
+from wadai.trends.labels import label
+from wadai.trends.portraits import N_EXAMPLES, N_WORDS, Portraitist
 from wadai.trends.tally import group_posts
 from wadai.trends.themes import model_word_ids
 from wadai.trends.volumes import Assignment
@@ -23,7 +26,39 @@ BURST_COLUMNS = (
 POSTS_FOR_EXAMPLES = 100_000
 
 
-def theme_words(model: Any, activity: Activity) -> list[Ints]:
+def describe(
+    store: Store, bursts: Bursts, model: Any, assignment: Assignment, activity: Activity, old: State
+) -> dict[str, pl.DataFrame]:
+    """Return the tables about bursts and topics, by name."""
+    corpus, top = activity.corpus, _theme_words(model, activity)
+    examples = _example_table(store, bursts, top, assignment, activity)
+    topics = _topic_table(
+        top, corpus.vocabulary, bursts, examples, assignment.volumes, old.table("topics")
+    )
+    return {
+        "bursts": _burst_table(bursts, examples, old.table("bursts")),
+        "topics": topics,
+        "series": bursts.series,
+        "examples": examples,
+        "voices": _voice_table(bursts, corpus.accounts),
+    }
+
+
+def name_groups(
+    by_burst: pl.DataFrame, by_theme: pl.DataFrame, described: dict[str, pl.DataFrame]
+) -> dict[str, pl.DataFrame]:
+    """Add to the splits by group what their bursts and themes are, to spare readers a look-up."""
+    bursts, topics = (
+        described["bursts"].select("rank", "label", "start"),
+        described["topics"].select("topic", "label"),
+    )
+    return {
+        "groups": bursts.join(by_burst, on="rank", maintain_order="left_right"),
+        "theme_groups": topics.join(by_theme, on="topic", maintain_order="left_right"),
+    }
+
+
+def _theme_words(model: Any, activity: Activity) -> list[Ints]:
     """Return, of each theme's likeliest words, those that most set it apart."""
     ids = model_word_ids(activity.corpus, model.vocabulary_)
     columns, within = model._top_word_ids(min(5 * N_WORDS, len(ids)))
@@ -38,10 +73,11 @@ def theme_words(model: Any, activity: Activity) -> list[Ints]:
     ]
 
 
-def topic_table(
+def _topic_table(
     top: list[Ints],
     names: pl.Series,
     bursts: Bursts,
+    examples: pl.DataFrame,
     volumes: pl.DataFrame,
     earlier: pl.DataFrame | None,
 ) -> pl.DataFrame:
@@ -51,15 +87,16 @@ def topic_table(
         {
             "topic": np.arange(len(top), dtype=np.int32),
             "kind": "theme",
-            "label": [" ".join(distinct_words(some)) for some in words],
             "words": [" ".join(some) for some in words],
         }
     )
-    events = bursts.events.select("topic", pl.lit("event").alias("kind"), "label", "words")
-    known = [] if earlier is None else [earlier.select(themes.columns)]
+    events = bursts.events.select("topic", pl.lit("event").alias("kind"), "words")
+    known = [] if earlier is None else [earlier]
+    found = pl.concat([themes, events])
+    found = found.with_columns(label=_labels(found, examples, "topic"))
     sizes = volumes.group_by("topic").agg(pl.col("posts").sort().cum_sum().last().round(1))
     return (
-        pl.concat([themes, events, *known])
+        pl.concat([found, *(table.select(found.columns) for table in known)])
         .unique("topic", keep="first")
         .join(sizes, on="topic", how="left")
         .select("topic", "kind", "label", pl.col("posts").fill_null(0), "words")
@@ -67,7 +104,7 @@ def topic_table(
     )
 
 
-def example_table(
+def _example_table(
     store: Store, bursts: Bursts, top: list[Ints], assignment: Assignment, activity: Activity
 ) -> pl.DataFrame:
     """Return each burst's first post and examples, and each theme's examples."""
@@ -96,7 +133,7 @@ def example_table(
     )
 
 
-def burst_table(
+def _burst_table(
     bursts: Bursts, examples: pl.DataFrame, earlier: pl.DataFrame | None
 ) -> pl.DataFrame:
     """Return the public columns. A burst is `new` unless its topic had one that it overlaps."""
@@ -105,12 +142,22 @@ def burst_table(
         pl.col("start") <= pl.col("end_right"), pl.col("start_right") <= pl.col("end")
     )
     return table.with_columns(
+        label=_labels(table, examples, "rank"),
         new=~pl.col("rank").is_in(seen["rank"].implode()),
         first_post=examples.filter(role="first")["id"],
     ).select(BURST_COLUMNS)
 
 
-def voice_table(bursts: Bursts, accounts: pl.Series) -> pl.DataFrame:
+def _labels(table: pl.DataFrame, examples: pl.DataFrame, key: str) -> pl.Series:
+    """Label each row from its `words`, and from the examples that share its `key`."""
+    texts = examples.filter(role="example").group_by(key).agg(pl.col("text").head(N_EXAMPLES))
+    rows = (
+        table.join(texts, on=key, how="left", maintain_order="left").select("words", "text").rows()
+    )
+    return pl.Series([label(words.split(), said or ()) for words, said in rows], dtype=pl.String)
+
+
+def _voice_table(bursts: Bursts, accounts: pl.Series) -> pl.DataFrame:
     voices = (
         bursts.table.select("rank", user="voices", posts="voice_posts")
         .explode("user", "posts")
@@ -144,8 +191,9 @@ def write_tables(store: Store, tables: dict[str, pl.DataFrame]) -> None:
     """Keep every table with its types, and write those that users open as CSV too."""
     for name, table in tables.items():
         store.write_table(name, table)
-    optional = ["groups"] * bool(len(tables["groups"])) + ["tracked", "tracked_bursts"] * bool(
-        len(tables["tracked"])
-    )
-    for name in ("bursts", "topics", *optional):
+    # The others are there only if they were asked for.
+    asked = {name: name for name in ("groups", "theme_groups", "tracked")} | {
+        "tracked_bursts": "tracked"
+    }
+    for name in ("bursts", "topics", *(name for name, by in asked.items() if len(tables[by]))):
         write_csv(tables[name], store.folder / f"{name}.csv")

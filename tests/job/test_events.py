@@ -44,6 +44,33 @@ def test_a_small_event_is_not_swallowed_by_a_large_one():
     assert result.bursts["posts"].to_list() == [2000, 20]
 
 
+def test_the_sides_of_a_sudden_story_are_one_burst():
+    asides = "late taxi office stranded queue".split()
+    sides = [
+        posts_about(words, 150, 14.3, days=0.1).with_columns(
+            pl.col("text") + " " + pl.Series(asides * 30)
+        )
+        for words in (
+            "express halted overhead wire fault",
+            "replacement buses shuttle crowds depot",
+        )
+    ]
+    unrelated = posts_about(STRIKE, 60, 14.3, days=0.1)
+    assert wadai.analyze(stream(*sides, unrelated)).bursts["posts"].to_list() == [300, 60]
+
+
+def test_the_first_post_names_the_story_and_the_label_keeps_its_name_whole():
+    grief = "prayers family thoughts mourning condolences sorrow"
+    usual = posts_about(grief, 100, 0, days=28).filter(pl.col("time").dt.day() != 17)
+    early = posts_about(grief, 3, 14, days=0.1).with_columns(text=pl.lit(grief))
+    news = posts_about(grief, 200, 14.5, days=0.4).with_columns(
+        text="Ferry Aurora: " + pl.col("text")
+    )
+    result = wadai.analyze(stream(usual, early, news))
+    assert result.examples.filter(rank=1, role="first")["time"].item() == news["time"].min()
+    assert result.bursts["label"][0].startswith("ferry aurora, ")
+
+
 def test_an_event_on_the_first_day_is_found():
     assert spans(wadai.analyze(stream(posts_about(FLOOD, 50, 0)))) == [(0, 0, 50)]
 

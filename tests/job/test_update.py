@@ -59,6 +59,13 @@ def test_a_collection_that_began_small_outgrows_its_bins(tmp_path):
     assert bin_sums(result) == result.totals["posts"].to_list()
 
 
+def test_the_first_files_encoding_is_not_forced_on_later_ones(tmp_path):
+    stream().write_csv(tmp_path / "first.csv")
+    wadai.analyze(tmp_path / "first.csv", tmp_path / "out", encoding="cp1252")
+    posts_about("inundación río evacuación dique", 40, 27).write_csv(tmp_path / "more.csv")
+    assert "inundación" in wadai.update(tmp_path / "out", tmp_path / "more.csv").bursts["words"][0]
+
+
 def test_late_posts_go_to_their_own_bins(tmp_path):
     posts = stream(posts_about(FLOOD, 80, 10))
     late = (pl.col("time").dt.day() < 6) | (pl.col("time").dt.day() == 13) & (

@@ -64,11 +64,13 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return float(np.exp(-self.score(X)))
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to one file of arrays and JSON."""
         check_is_fitted(self)
         write_model(Path(path), type(self).__name__, vars(self))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a saved model. Nothing in the file is run as code."""
         model = cls()
         vars(model).update(read_model(Path(path), cls.__name__))
         return model

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wadai import progress
-from wadai.arrays import Ints
+from wadai.arrays import Bools, Ints
 from wadai.settings import Settings
 from wadai.trends.activity import Activity
 from wadai.trends.bins import SECOND, Bins, as_times
@@ -26,6 +26,7 @@ CONTEXT_BINS = 14  # shown on each side of a burst
 class Bursts:
     table: pl.DataFrame  # by rank: a span, its portrait, and its times
     post_rank: Ints  # each post's burst, or 0
+    clear: Bools  # the posts that name their burst's story
     series: pl.DataFrame  # rank, time, posts, expected, upper
     events: pl.DataFrame  # each event topic's portrait, whatever the detector made of it
 
@@ -71,7 +72,11 @@ def find_topic_bursts(
     series = _series(ranked, assignment, events, detection, timeline)
     kind = pl.when(pl.col("topic") < n_themes).then(pl.lit("theme")).otherwise(pl.lit("event"))
     return Bursts(
-        span_times(ranked, timeline.bins).with_columns(kind=kind), post_rank, series, of_events
+        span_times(ranked, timeline.bins).with_columns(kind=kind),
+        post_rank,
+        portray.clear,
+        series,
+        of_events,
     )
 
 

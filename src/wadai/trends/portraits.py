@@ -1,6 +1,5 @@
-"""What a set of posts is about and who wrote it: words, a label, examples and accounts."""
+"""What a set of posts is about and who wrote it: words, examples and accounts."""
 
-from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ N_VOICES = 10
 class Portrait(NamedTuple):
     posts: int
     accounts: int | None
-    label: str
     words: str
     hashtags: str
     hashtag_posts: str
@@ -35,7 +33,7 @@ PORTRAIT_SCHEMA = pl.Schema(
     zip(
         Portrait._fields,
         [pl.Int64()] * 2
-        + [pl.String()] * 4
+        + [pl.String()] * 3
         + [pl.Float64()] * 2
         + [pl.Int64()]
         + [pl.List(pl.Int64)] * 3,
@@ -49,6 +47,7 @@ class Portraitist:
 
     def __init__(self, activity: Activity, weight: Floats) -> None:
         self._activity, self._corpus, self._weight = activity, activity.corpus, weight
+        self.clear = np.zeros(len(weight), bool)  # the posts that name their burst's story
         self._names = activity.corpus.vocabulary
         self._is_hashtag = self._names.str.starts_with("#").to_numpy()
 
@@ -72,17 +71,18 @@ class Portraitist:
         account = corpus.account[posts]
         accounts, written = np.unique(account[account >= 0], return_counts=True)
         loudest = np.argsort(-written, kind="stable")[:N_VOICES]
-        sure = posts[self._weight[posts] >= 0.9 * self._weight[posts].max()]
+        rises = voices / (usual * activity.exposure[first : last + 1].sum() + 1e-9)
+        clear = self._naming(posts, words[best], np.log(np.maximum(rises[best], 1)))
+        self.clear[clear] = True
         return Portrait(
             len(posts),
             len(accounts) or None,
-            self._label(words[best].tolist(), names, examples[0]),
             " ".join(names[: len(best)]),
             " ".join(name[1:] for name in names[len(best) :]),
             " ".join(map(str, n_posts[tags])),
             written.max() / len(posts) if len(accounts) else None,
             1 - len(np.unique(corpus.text[posts[~corpus.is_repost[posts]]])) / len(posts),
-            int(sure[corpus.time[sure].argmin()]),
+            int(clear[corpus.time[clear].argmin()]),
             examples,
             accounts[loudest].tolist(),
             written[loudest].tolist(),
@@ -109,27 +109,23 @@ class Portraitist:
                 break
         return list(chosen)
 
+    def _naming(self, posts: Ints, words: Ints, log_rises: Floats) -> Ints:
+        """Return the posts that name the story, and do not just share its manner of speaking.
+
+        They hold one of the words that rose most, and over half the evidence of a typical post.
+        """
+        ends, columns, _ = self._activity.holdings(posts, words)
+        rows = np.repeat(np.arange(len(posts)), np.diff(ends))
+        evidence = np.bincount(rows, log_rises[columns], len(posts))
+        # Words that most of its posts lack, such as a hashtag, do not set the bar.
+        common = np.bincount(columns, minlength=len(words)) >= 0.2 * len(posts)
+        striking = log_rises >= 0.6 * log_rises.max(where=common, initial=0)
+        named = np.bincount(rows, striking[columns], len(posts)) > 0
+        if not named.any():
+            return posts
+        return posts[named & (evidence >= 0.5 * np.median(evidence))]
+
     def _tokens(self, post: int) -> list[int]:
         corpus, text = self._corpus, self._corpus.text[post]
         tokens: list[int] = corpus.words[corpus.offsets[text] : corpus.offsets[text + 1]].tolist()
         return tokens
-
-    def _label(self, words: list[int], names: list[str], example: int) -> str:
-        """Return three words, best first, but neighbours in the example ("john lewis") in order."""
-        spelling = dict(zip(words, names, strict=False))
-        chosen = distinct_words(list(spelling.values()))
-        said = [spelling.get(word, "#") for word in self._tokens(example)]
-        runs = groupby(said, lambda name: name in chosen and not name.startswith("#"))
-        phrases = sorted((list(run) for is_chosen, run in runs if is_chosen), key=len, reverse=True)
-        ordered = (next((p for p in phrases if name in p), [name]) for name in chosen)
-        return " ".join(dict.fromkeys(chain.from_iterable(ordered)))
-
-
-def distinct_words(words: list[str], n: int = 3) -> list[str]:
-    """Return the first `n` words that are not part of, and do not contain, an earlier one."""
-    chosen: list[str] = []
-    for word in words:
-        stem = word.lstrip("#")
-        if not any(stem in other or other.lstrip("#") in stem for other in chosen):
-            chosen.append(word)
-    return chosen[:n]

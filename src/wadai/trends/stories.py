@@ -20,17 +20,37 @@ class Story:
     first: int  # bins
     last: int
     posts: list[Ints]
+    times: list[Ints]
     log_p: float
     profile: dict[int, float]  # what each word tells of the story
 
     def likeness(self, other: "Story") -> float:
         shared = self.profile.keys() & other.profile.keys()
         dot = sum(math.sqrt(self.profile[word] * other.profile[word]) for word in shared)
-        return dot / math.sqrt(sum(self.profile.values()) * sum(other.profile.values()))
+        own, others = sum(self.profile.values()), sum(other.profile.values())
+        cosine = dot / math.sqrt(own * others)
+        if cosine < SAME_STORY:
+            # The sides of a sudden story may share only their lesser words, but break out as one.
+            weights = (
+                min(self.profile[word] / own, other.profile[word] / others) for word in shared
+            )
+            if sum(weight > 0.003 for weight in weights) >= 4 and self._breaks_with(other):
+                return SAME_STORY
+        return cosine
+
+    def _breaks_with(self, other: "Story") -> bool:
+        """Say whether both fall within a few hours, and rise there in step."""
+        own, others = (np.quantile(np.concatenate(s.times), [0.1, 0.5, 0.8]) for s in (self, other))
+        length = max(np.ptp(own), np.ptp(others))
+        return bool(
+            length <= 4 * HOUR
+            and np.all(np.abs(own - others) <= length * np.array([0.1, 0.2, 0.4]))
+        )
 
     def absorb(self, other: "Story") -> None:
         self.first, self.last = min(self.first, other.first), max(self.last, other.last)
         self.posts += other.posts
+        self.times += other.times
         self.log_p = min(self.log_p, other.log_p)
         both = Counter(self.profile)
         both.update(other.profile)
@@ -63,7 +83,7 @@ def find_stories(activity: Activity, start: int, dispersion: float, taken: Bools
             weights = surprise(voices, baseline.rates(words) * voices.max())
             best = np.argsort(-weights, kind="stable")[:PROFILE_WORDS]
             profile = dict(zip(words[best].tolist(), (weights[best] + 1e-9).tolist(), strict=True))
-            stories.append(Story(t, t, [posts], log_p, profile))
+            stories.append(Story(t, t, [posts], [activity.corpus.time[posts]], log_p, profile))
     while True:
         before, stories = len(stories), _join(stories, longest_pause(activity.bins.size))
         if len(stories) == before:
@@ -77,7 +97,7 @@ def _join(stories: list[Story], pause: int) -> list[Story]:
         set
     )  # by word and stretch of time
     for story in sorted(stories, key=lambda story: story.log_p):
-        leading = list(story.profile)[:10]
+        leading = list(story.profile)[:20]
         stretches = range((story.first - pause) // pause, (story.last + pause) // pause + 1)
         near = [
             number

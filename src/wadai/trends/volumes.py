@@ -11,6 +11,7 @@ from wadai.arrays import Floats, Ints, Sparse
 from wadai.errors import WadaiError
 from wadai.models.biterms import pairs_by_document
 from wadai.models.btm import BTM
+from wadai.read.objects import column_from_pandas
 from wadai.read.options import check_zone
 from wadai.trends.bins import Bins
 
@@ -66,7 +67,7 @@ def topic_volumes(
     `error` gives the standard error of `posts`.
     """
     counts, tz = model._counts(documents, "keep"), check_zone(tz)
-    times = pl.Series(times)
+    times = column_from_pandas(times) if hasattr(times, "iloc") else pl.Series(times)
     if not isinstance(times.dtype, pl.Datetime | pl.Date) or times.has_nulls():
         raise WadaiError("Some of the times are not datetimes; read them with wadai.read_posts.")
     if len(times) != counts.shape[0]:
