@@ -5,7 +5,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from wadai.accounts.groups import burst_groups
+from wadai.accounts import groups
+from wadai.accounts.groups import burst_groups, theme_groups
 
 HOUR = 3_600_000_000
 NAMES = pl.Series([f"User{n}" for n in range(200)])
@@ -14,13 +15,14 @@ USERS = pl.DataFrame(
 )
 
 
-def split(rows, **tables):
+def split(rows, unclear=(), **tables):
     """`rows` holds (rank, bin, accounts): one post for each of those accounts, in that order."""
     posts = [(rank, who, when) for rank, when, accounts in rows for who in accounts]
     burst, account, bins = np.array(posts, np.int32).T
     time = bins.astype(np.int64) * HOUR + np.arange(len(bins))
+    clear = ~np.isin(account, unclear)
     return burst_groups(
-        burst=burst, account=account, bins=bins, time=time, accounts=NAMES, **tables
+        burst=burst, account=account, bins=bins, time=time, clear=clear, accounts=NAMES, **tables
     )
 
 
@@ -52,8 +54,9 @@ def test_counts_match_the_obvious_version():
         belongs = range(100) if found["group"] == "red" else range(100, 200)
         mine = [who for who in inside if who in belongs]
         assert (found["posts"], found["accounts"]) == (len(mine), len(set(mine)))
-        assert found["share"] == pytest.approx(len(mine) / len(inside))
-        assert found["usual_share"] == pytest.approx(np.mean([who in belongs for who in outside]))
+        assert found["share"] == pytest.approx(len(mine) / len(inside), 1e-3)
+        usual = np.mean([who in belongs for who in outside])
+        assert found["usual_share"] == pytest.approx(usual, 1e-3)
         assert not found["led"]
 
 
@@ -116,7 +119,7 @@ def test_an_inferred_split_is_the_same_whichever_side_the_loudest_and_first_acco
         for first in (0, 1)
     ]
     assert tables[0].equals(tables[1])
-    assert row(tables[0], "student")["share"] == pytest.approx(40 / 60)
+    assert row(tables[0], "student")["share"] == 0.6667
     assert row(tables[0], "student")["led"]
 
 
@@ -134,3 +137,66 @@ def test_nothing_to_split_gives_an_empty_table(rows, tables):
 def test_a_slight_excess_is_no_lead_however_sure():
     rows = [*everyday([0]), (1, 0, [*range(100), *range(100, 152)])]
     assert not split(rows, users=USERS)["led"].any()
+
+
+def test_only_a_post_that_names_the_story_can_be_first():
+    rows = [*everyday([0]), (1, 0, [150, 0, 151])]
+    table = split(rows, unclear=[150], users=USERS)
+    red, blue = row(table, "red"), row(table, "blue")
+    assert (red["was_first"], blue["was_first"], blue["posts"]) == (True, False, 2)
+    assert red["first_post"] < blue["first_post"]
+
+    blue = row(split(rows, unclear=[150, 151], users=USERS), "blue")
+    assert (blue["first_post"], blue["was_first"]) == (None, False)
+    assert split(rows, unclear=[0, 150, 151], users=USERS)["was_first"].to_list() == [False] * 2
+
+
+def split_themes(posts, n_themes, users=USERS):
+    """`posts` holds (topic, account, bin)."""
+    topic, account, bins = np.array(posts, np.int32).T
+    return theme_groups(
+        topic=topic, n_themes=n_themes, account=account, bins=bins, accounts=NAMES, users=users
+    )
+
+
+def test_theme_counts_match_the_obvious_version(monkeypatch):
+    monkeypatch.setattr(groups, "CHUNK", 64)
+    posts = np.random.default_rng(0).integers(-1, [6, 200, 4], (2000, 3)).tolist()
+    table = split_themes(posts, 3, USERS.head(180))
+    known = [(topic, who) for topic, who, when in posts if 0 <= who < 180 and when >= 0]
+    assert table["topic"].to_list() == [0, 0, 1, 1, 2, 2]
+    for found in table.iter_rows(named=True):
+        belongs = range(100) if found["group"] == "red" else range(100, 180)
+        inside = [who for topic, who in known if topic == found["topic"]]
+        mine = [who for who in inside if who in belongs]
+        share = len(mine) / len(inside)
+        usual = np.mean([who in belongs for topic, who in known if topic != found["topic"]])
+        assert (found["posts"], found["accounts"]) == (len(mine), len(set(mine)))
+        measures = [found[name] for name in ("share", "usual_share", "ratio")]
+        assert measures == pytest.approx([share, usual, share / usual], 1e-3)
+
+
+def test_a_group_that_keeps_off_a_theme_has_a_row_and_an_empty_theme_has_none():
+    table = split_themes([(0, 0, 0), (-1, 1, 0), (-1, 199, 0)], 2)
+    assert table.rows() == [
+        (0, "party", "red", 1, 1, 1, 0.5, 2),
+        (0, "party", "blue", 0, 0, 0, 0.5, 0),
+    ]
+    assert split_themes([(0, 0, 0), (0, 199, 0)], 1)["ratio"].to_list() == [None, None]
+
+
+def test_with_too_many_rows_each_group_keeps_its_own_themes(monkeypatch):
+    monkeypatch.setattr(groups, "MOST_THEME_ROWS", 2)
+    posts = [(topic, who, 0) for topic in range(9) for who in range(200)]
+    table = split_themes(posts + [(4, 0, 0), (7, 199, 0)] * 30, 9)
+    assert table.select("topic", "group").rows() == [(4, "red"), (7, "blue")]
+
+
+@pytest.mark.parametrize(
+    ("post", "users"),
+    [((0, 0, 0), None), ((0, 0, 0), USERS.drop("party")), ((0, -1, 0), USERS), ((1, 0, 0), USERS)],
+)
+def test_no_theme_to_split_gives_an_empty_table(post, users):
+    table = split_themes([post], 1, users)
+    assert table.is_empty()
+    assert table.schema == split_themes([(0, 0, 0)], 1).schema

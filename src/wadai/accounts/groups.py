@@ -1,11 +1,11 @@
-"""Who was talking: each burst's split by group, against the group's usual share."""
+"""Who was talking: each burst's and theme's split by group, against the group's usual share."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
-from wadai.arrays import Ints
+from wadai.arrays import Bools, Ints
 
 SMALLEST_INFERRED = 10  # accounts on each side of an inferred split
 BASELINE_POSTS = 1000  # a usual share rests on at least this many posts, where there are that many
@@ -14,6 +14,13 @@ MOST_GROUPS = 1000
 MOST_NUMBERED_GROUPS = 20  # more different numbers than this are a measure, such as followers
 CHANCE = 0.05
 LEADING_ODDS = 2  # the odds of a leading group's share, against those of its usual share
+MOST_THEME_ROWS = 100_000  # for one column
+CHUNK = 1 << 20  # posts
+
+_MEASURES: dict[str, type[pl.DataType]] = {"accounts": pl.Int64, "posts": pl.Int64}
+_MEASURES |= dict.fromkeys(("share", "usual_share", "ratio"), pl.Float64)
+_RATIO = pl.when(pl.col("usual_share") > 0).then(pl.col("share") / pl.col("usual_share"))
+_WORTH_A_ROW = (pl.col("posts") > 0) | (pl.col("usual_share") >= MISSED_SHARE)
 
 
 def burst_groups(
@@ -22,6 +29,7 @@ def burst_groups(
     account: Ints,
     bins: Ints,
     time: Ints,
+    clear: Bools,
     accounts: pl.Series,
     users: pl.DataFrame | None = None,
     members: pl.DataFrame | None = None,
@@ -30,29 +38,31 @@ def burst_groups(
     """Return one row for each burst, column and group.
 
     The arrays have one item a post: its burst's rank (0 for none), its place in `accounts` (-1 if
-    unknown), its bin (-1 to ignore the post) and its time in microseconds. `users` has a `user`
-    column and any others; `members` has `user` and `keyword`, for inferred attributes.
+    unknown), its bin (-1 to ignore the post), its time in microseconds, and whether it clearly
+    names its burst's story, as a first post must. `users` has a `user` column and any others;
+    `members` has `user` and `keyword`, for inferred attributes.
     """
     schema = pl.Schema(
         {"rank": pl.Int32, "column": pl.String, "group": pl.String, "inferred": pl.Boolean}
-        | {"accounts": pl.Int64, "posts": pl.Int64}
-        | dict.fromkeys(("share", "usual_share", "ratio"), pl.Float64)
+        | _MEASURES
         | {"led": pl.Boolean, "first_post": pl.Datetime("us", tz), "was_first": pl.Boolean}
     )
-    tables = [pl.DataFrame(schema=schema)]
     if users is None and members is None:
-        return tables[0]
+        return schema.to_frame()
 
-    posts = pl.LazyFrame({"rank": burst, "account": account, "bin": bins, "time": time})
+    posts = pl.LazyFrame(
+        {"rank": burst, "account": account, "bin": bins, "time": time, "clear": clear}
+    )
     posts = posts.filter(pl.col("account") >= 0, pl.col("bin") >= 0)
     voices = (
         posts.filter(pl.col("rank") > 0)
+        .with_columns(time=pl.when("clear").then("time"))
         .group_by("rank", "account")
         .agg(posts=pl.len(), first_post=pl.min("time"), low=pl.min("bin"), high=pl.max("bin"))
         .with_columns(pl.col("posts", "low", "high").cast(pl.Int64))
         .collect(engine="streaming")
     )
-    names = _plain(accounts)
+    names, tables = _plain(accounts), []
     for column, values in _columns(names, users):
         split = _split(posts, voices, values).with_columns(column=pl.lit(column), inferred=False)
         tables.append(_compare(split, "posts"))
@@ -62,10 +72,87 @@ def burst_groups(
             tables.append(_inferred(_split(posts, voices, belongs), keyword))
 
     first_post = pl.col("first_post").cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(tz)
-    tables[1:] = [
-        table.with_columns(first_post).select(schema.names()).cast(schema) for table in tables[1:]
+    return _stack([table.with_columns(first_post) for table in tables], schema)
+
+
+def theme_groups(
+    *,
+    topic: Ints,
+    n_themes: int,
+    account: Ints,
+    bins: Ints,
+    accounts: pl.Series,
+    users: pl.DataFrame | None,
+) -> pl.DataFrame:
+    """Return one row for each theme, column of `users` and group.
+
+    `topic` has one item a post, and the other arguments are those of `burst_groups`. A group's
+    usual share is that of all other posts, be they of another theme, an event or no topic.
+    """
+    schema = pl.Schema({"topic": pl.Int32, "column": pl.String, "group": pl.String} | _MEASURES)
+    if users is None:
+        return schema.to_frame()
+
+    # Sorting one number a post takes far less memory than grouping by theme and account.
+    counted = (account >= 0) & (bins >= 0)
+    keys = topic[counted].astype(np.int64)
+    keys[(keys < 0) | (keys > n_themes)] = n_themes
+    keys <<= 32
+    keys |= account[counted]
+    keys.sort()
+    is_new = np.append(True, keys[1:] != keys[:-1])[: len(keys)]
+    tables = [
+        _theme_split(keys, is_new, n_themes, values).with_columns(column=pl.lit(column))
+        for column, values in _columns(_plain(accounts), users)
     ]
-    return pl.concat(tables).sort("rank", maintain_order=True)
+    return _stack(tables, schema)
+
+
+def _theme_split(keys: Ints, is_new: Bools, n_themes: int, values: pl.Series) -> pl.DataFrame:
+    """Compare each group's share of each theme with its share of the other posts.
+
+    If that makes too many rows, a group keeps the themes with most posts above its usual share.
+    """
+    groups, codes = _coded(values)
+    code = codes.fill_null(len(groups)).to_numpy()
+    posts, voices = np.zeros((2, len(groups) + 1, n_themes + 1), np.int32)
+    for start in range(0, len(keys), CHUNK):
+        part = slice(start, start + CHUNK)
+        cell = code[keys[part] & 0xFFFFFFFF] * (n_themes + 1) + (keys[part] >> 32)
+        np.add.at(posts.ravel(), cell, np.int32(1))
+        np.add.at(voices.ravel(), cell[is_new[part]], np.int32(1))
+
+    by_group, by_theme = posts[:-1].sum(axis=1), posts[:-1].sum(axis=0)
+    total, themes = by_group.sum(), np.flatnonzero(by_theme[:-1])
+    shortfalls = (
+        by_theme[themes] * (size / max(total, 1)) - own[themes]
+        for size, own in zip(by_group, posts[:-1], strict=True)
+    )
+    most = MOST_THEME_ROWS // len(groups)
+    kept = [themes[np.argsort(shortfall, kind="stable")[:most]] for shortfall in shortfalls]
+    group, theme = np.arange(len(groups)).repeat(len(kept[0])), np.concatenate(kept)
+    own, size = posts[group, theme], by_theme[theme]
+    return (
+        pl.DataFrame({"topic": theme, "accounts": voices[group, theme], "posts": own})
+        .with_columns(
+            group=groups.gather(group),
+            share=own / size,
+            usual_share=(pl.Series(by_group[group] - own) / pl.Series(total - size)).fill_nan(None),
+        )
+        .filter(_WORTH_A_ROW)
+        .with_columns(ratio=_RATIO)
+        .sort("share", "group", descending=[True, False])
+    )
+
+
+def _stack(tables: list[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
+    """Make one rounded table of the columns' tables, in the order of its first field."""
+    typed = [table.select(schema.names()).cast(schema) for table in tables]
+    return (
+        pl.concat([schema.to_frame(), *typed])
+        .with_columns(pl.col(pl.Float64).round_sig_figs(4))
+        .sort(pl.first(), maintain_order=True)
+    )
 
 
 def _plain(names: pl.Series) -> pl.Series:
@@ -89,13 +176,17 @@ def _columns(names: pl.Series, users: pl.DataFrame | None) -> Iterator[tuple[str
             yield column.name, values
 
 
+def _coded(values: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Return the groups in order, and each account's place among them."""
+    return values.drop_nulls().unique().sort(), values.rank("dense").cast(pl.Int64) - 1
+
+
 def _split(posts: pl.LazyFrame, voices: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
     """Count each burst's posts and accounts by group, and find the group's usual share.
 
     `values` holds every account's group. Accounts without one are left out of both shares.
     """
-    groups = values.drop_nulls().unique().sort()
-    codes = values.rank("dense").cast(pl.Int64) - 1
+    groups, codes = _coded(values)
     code = pl.lit(codes).gather(pl.col("account")).alias("code")
     voices = voices.with_columns(code).drop_nulls("code")
     activity = posts.select(code, "bin").drop_nulls().group_by("code", "bin").len().collect()
@@ -139,7 +230,7 @@ def _split(posts: pl.LazyFrame, voices: pl.DataFrame, values: pl.Series) -> pl.D
         usual_share=((pl.Series(through - before) - table["posts"]) / table["others"]).fill_nan(
             None
         ),
-    ).filter((pl.col("posts") > 0) | (pl.col("usual_share") >= MISSED_SHARE))
+    ).filter(_WORTH_A_ROW)
 
 
 def _with_window(bursts: pl.DataFrame, by_bin: Ints) -> pl.DataFrame:
@@ -176,14 +267,14 @@ def _compare(table: pl.DataFrame, unit: str) -> pl.DataFrame:
     return (
         table.with_columns(share=pl.col(unit) / pl.col(f"all_{unit}"))
         .with_columns(
-            ratio=pl.when(usual > 0).then(share / usual),
+            ratio=_RATIO,
             surprise=pl.when(is_well_above, pl.col("accounts") > 1).then(
                 divergence * pl.col("evidence")
             ),
         )
         .with_columns(
             led=(unlikely & (surprise == surprise.max().over("rank"))).fill_null(False),
-            was_first=pl.col("first_post").eq_missing(pl.min("first_post").over("rank")),
+            was_first=(pl.col("first_post") == pl.min("first_post").over("rank")).fill_null(False),
         )
         .sort("share", "group", descending=[True, False])
     )
