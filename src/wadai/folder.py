@@ -29,7 +29,7 @@ def writing(folder: str | os.PathLike[str], names: Iterable[str]) -> Iterator[Pa
     A name that the draft lacks is removed from `folder`. Anything else in the draft is scratch and
     is thrown away; anything else in `folder` is left alone.
     """
-    folder, names = Path(folder), sorted(names)
+    folder, names = Path(folder).expanduser(), sorted(names)
     hidden = folder / HIDDEN
     draft = hidden / "draft"
     if folder.exists() and not folder.is_dir():
@@ -76,6 +76,11 @@ def readable(folder: str | os.PathLike[str]) -> Path:
         with _explained(folder), suppress(Timeout), FileLock(folder / HIDDEN / "lock", timeout=0.1):
             _finish(folder)
     return folder
+
+
+def written(folder: Path) -> set[str]:
+    """Return the names of the entries that wadai wrote into `folder`."""
+    return set(_read(folder / HIDDEN / LEDGER))
 
 
 def carry(source: Path, target: Path) -> None:
@@ -140,14 +145,14 @@ def _finish(folder: Path) -> None:
     _discard(spent)
     if not commit.is_dir():
         return
-    for name, written in _read(commit / PLAN).items():
+    for name, wanted in _read(commit / PLAN).items():
         new, place = commit / "new" / name, folder / name
-        if written and not new.exists():
+        if wanted and not new.exists():
             continue
         # One file replaces another in a single step; a tree must make way first.
         if os.path.lexists(place) and not (new.is_file() and place.is_file()):
             place.replace(commit / "old" / name)
-        if written:
+        if wanted:
             new.replace(place)
     if (commit / LEDGER).exists():
         (commit / LEDGER).replace(hidden / LEDGER)

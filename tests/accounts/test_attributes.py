@@ -4,11 +4,11 @@ import pytest
 from typer.testing import CliRunner
 
 from wadai import WadaiError
-from wadai.accounts import attribute_members, infer_attributes
+from wadai.accounts.inference import attribute_members, infer_attributes
 from wadai.accounts.methods import METHODS
 from wadai.cli import app
 from wadai.models.tagged import CDTM, NATM
-from wadai.read import spool_posts
+from wadai.read.spool import spool_posts
 from wadai.synthetic import generate
 from wadai.text.corpus import build_corpus
 from wadai.text.tokenizer import Tokenizer

@@ -3,7 +3,7 @@ import pytest
 
 from wadai import WadaiError
 from wadai.accounts.keywords import parse_keywords, plain
-from wadai.read import spool_posts
+from wadai.read.spool import spool_posts
 from wadai.text.corpus import build_corpus
 from wadai.text.tokenizer import Tokenizer
 from wadai.workers import Workers

@@ -116,3 +116,22 @@ UNBINNED = pd.to_datetime(["2021-01-01 10:00:01", "2021-01-01 10:00:08", "2021-0
 def test_bad_input_names_its_cause(volumes, options, message):
     with pytest.raises(WadaiError, match=message):
         detect_bursts(volumes, **options)
+
+
+DAYS = pd.date_range("2024-01-01", periods=20)
+
+
+@pytest.mark.parametrize(
+    ("times", "peak"),
+    [
+        (DAYS.date, "2024-01-16"),
+        (DAYS.to_period("D"), "2024-01-16"),
+        (DAYS.tz_localize("Asia/Tokyo"), "2024-01-16 00:00:00+09:00"),
+        (DAYS.tz_localize("+09:00"), "2024-01-16 00:00:00+09:00"),
+    ],
+)
+def test_pandas_tables_as_grouping_leaves_them(times, peak):
+    frame = pd.DataFrame({"topic": "rain", "time": times, "posts": [20] * 15 + [300] + [20] * 4})
+    for same in (frame, frame.groupby(["topic", "time"])["posts"].sum()):
+        (burst,) = detect_bursts(same).select("topic", "peak").rows()
+        assert tuple(map(str, burst)) == ("rain", peak)

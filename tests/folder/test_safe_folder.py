@@ -188,6 +188,14 @@ def test_carried_files_survive(out, monkeypatch, links):
     assert contents(out) == OLD | MINE | {"store/z": "new"}
 
 
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    write("~/out", NEW)
+    assert contents(tmp_path / "home" / "out") == NEW
+
+
 def test_a_failed_first_run_leaves_no_trace(tmp_path):
     for folder in (tmp_path / "results" / "out", tmp_path):
         with pytest.raises(ZeroDivisionError), writing(folder, NAMES) as draft:

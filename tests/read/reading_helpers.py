@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from wadai.read import spool_posts
+from wadai.read.spool import spool_posts
 from wadai.workers import Workers
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -15,10 +15,12 @@ EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))
 
 
 def read(source, **options):
-    """Return the posts and the log's JSON."""
+    """Return the posts and the log as a dict."""
     with tempfile.TemporaryDirectory() as folder, Workers(1) as workers:
         spool = spool_posts(source, Path(folder), options, workers)
-        return pl.concat(pl.read_parquet(p.read_bytes()) for p in spool.parts), spool.log.to_json()
+        posts = pl.concat(pl.read_parquet(p.read_bytes()) for p in spool.parts)
+    log = spool.log
+    return posts, vars(log) | {"read": log.read, "posts": log.posts, "skipped": dict(+log.skipped)}
 
 
 def save(path, content, encoding="utf-8"):

@@ -12,7 +12,8 @@ import zstandard
 from read.reading_helpers import EXPECTED, SAMPLES, json_lines, read, save, tweet
 
 from wadai.errors import WadaiError
-from wadai.read import POST_SCHEMA, limits
+from wadai.read import limits
+from wadai.read.posts import POST_SCHEMA
 
 ROUNDS = int(os.environ.get("WADAI_FUZZ_ROUNDS", 6))
 ROWS = [f'2024-07-06,"雨の投稿\n{n}"\n'.encode() for n in range(20)]

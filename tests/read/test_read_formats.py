@@ -8,7 +8,8 @@ import pytest
 from read.reading_helpers import EXPECTED, SAMPLES, json_lines, read, save, tweet
 
 from wadai.errors import WadaiError
-from wadai.read import POST_SCHEMA, entities, limits
+from wadai.read import entities, limits
+from wadai.read.posts import POST_SCHEMA
 
 
 def sample(name, **options):

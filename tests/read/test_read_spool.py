@@ -4,6 +4,7 @@ import io
 import json
 import lzma
 import pickle
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -18,7 +19,10 @@ from typer.testing import CliRunner
 
 from wadai.cli.inspect import inspect
 from wadai.errors import WadaiError
-from wadai.read import check_zone, limits, normalise_options, read_posts, spool, spool_posts
+from wadai.folder import HIDDEN, writing
+from wadai.read import limits, spool
+from wadai.read.options import check_zone, normalise_options
+from wadai.read.spool import read_posts, spool_posts
 from wadai.workers import Workers
 
 LINES = json_lines(tweet(n, f"post {n}") for n in range(30)).encode()
@@ -71,14 +75,26 @@ def test_folders_and_globs(tmp_path):
     assert read(str(tmp_path / "**/*.csv"))[0]["text"].to_list() == ["one", "two"]
     save(tmp_path / "users.csv", "user,bio\na,b\n")
     save(tmp_path / "photo.png", b"\x89PNG")
-    save(tmp_path / "out/run.json", "{}")
-    save(tmp_path / "out/old.csv", "time,text\n2024-07-06,stale\n")
+    with writing(tmp_path / "out", ["old.csv"]) as draft:
+        save(draft / "old.csv", "time,text\n2024-07-06,stale\n")
     posts, log = read(tmp_path)
     assert posts["text"].to_list() == ["one", "two"]
     assert "photo.png" in log["notes"][0]
     assert "users.csv" in log["notes"][1]
     with pytest.raises(WadaiError, match=r"users\.csv has no column"):
         read([tmp_path / "a.csv", tmp_path / "users.csv"])
+
+
+@pytest.mark.parametrize("place", [".", "july"])
+@pytest.mark.parametrize("copied", [False, True])
+def test_of_a_folder_that_holds_a_result_only_the_users_files_are_read(tmp_path, place, copied):
+    save(tmp_path / place / "mine.csv", "time,text\n2024-07-06,mine\n")
+    with writing(tmp_path / place, ["run.json", "store"]) as draft:
+        save(draft / "run.json", '{"format_version": 1}')
+        save(draft / "store/posts.csv", "time,text\n2024-07-06,stale\n")
+    if copied:
+        shutil.rmtree(tmp_path / place / HIDDEN)
+    assert read(tmp_path)[0]["text"].to_list() == ["mine"]
 
 
 def test_duplicates_and_deletions_across_files(tmp_path):

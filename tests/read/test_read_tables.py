@@ -11,8 +11,10 @@ import xlsxwriter
 from read.reading_helpers import json_lines, read, save, utc
 
 from wadai.errors import WadaiError
-from wadai.read import limits, read_posts, read_users
+from wadai.read import limits
+from wadai.read.spool import read_posts
 from wadai.read.times import to_utc
+from wadai.read.users import read_users
 
 HEADER = ["id", "time", "user", "text"]
 ROWS = [
@@ -320,3 +322,8 @@ def test_users(tmp_path):
         assert read_users(pl.DataFrame({"user": "a", "bio": ["old", "new"]}))["bio"][0] == "new"
     with pytest.raises(WadaiError, match="no column known as the user"):
         read_users(pl.DataFrame({"who": ["a"]}))
+
+
+def test_deleted_reddit_accounts_are_not_one_author(tmp_path):
+    rows = "created_utc,author,body\n1720000000,[deleted],rain\n1720000001,Nan,sun\n"
+    assert read(save(tmp_path / "comments.csv", rows))[0]["user"].to_list() == [None, "Nan"]

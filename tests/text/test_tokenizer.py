@@ -15,6 +15,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
 
 from wadai.errors import WadaiError
 from wadai.text import tokenizer as tokenizer_module
@@ -244,3 +245,19 @@ def test_first_step_of_a_pipeline():
 def test_a_worker_imports_nothing_heavy():
     code = "import sys, wadai.text.parts; print({'sklearn', 'numba', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_estimator_cloneable,
+        estimator_checks.check_estimator_repr,
+        estimator_checks.check_get_params_invariance,
+        estimator_checks.check_no_attributes_set_in_init,
+        estimator_checks.check_parameters_default_constructible,
+        estimator_checks.check_set_params,
+        estimator_checks.check_valid_tag_types,
+    ],
+)
+def test_the_checks_of_scikit_learn_that_need_no_matrix(check):
+    check("Tokenizer", Tokenizer())

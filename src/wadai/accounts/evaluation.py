@@ -5,7 +5,8 @@ import polars as pl
 from wadai.accounts.keywords import Keyword
 from wadai.accounts.profiles import account_key
 from wadai.errors import WadaiError
-from wadai.read import Source, read_users
+from wadai.read.sources import Source
+from wadai.read.users import read_users
 
 _TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True)
 _TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False)

@@ -17,8 +17,10 @@ from wadai.accounts.ridge import tfidf
 from wadai.accounts.verdict import FEWEST_CARRIERS, RELIABLE, Verdict
 from wadai.arrays import Bools, Floats
 from wadai.errors import WadaiError
-from wadai.read import ReadOptions, Source, read_users, spool_posts
-from wadai.read.options import suggestion
+from wadai.read.options import ReadOptions, suggestion
+from wadai.read.sources import Source
+from wadai.read.spool import spool_posts
+from wadai.read.users import read_users
 from wadai.text.corpus import Corpus, build_corpus
 from wadai.text.tokenizer import Tokenizer
 from wadai.workers import Workers
@@ -46,10 +48,21 @@ def infer_attributes(
 ) -> Attributes:
     """Find the accounts that post like those whose bio has a keyword.
 
-    `posts` and `users` are paths or tables; without `users`, bios come from the posts. A keyword is
-    a word, a phrase, or synonyms (a list, or a string with commas). With no keywords, common bio
-    words are tried and nobody is labelled. `labels`, a table of `user` and a true/false column for
-    each keyword, only scores `method` and those in `compare` (None: all); nothing learns from it.
+    Parameters
+    ----------
+    posts : Paths or a frame, as for `wadai.read_posts`.
+    users : A table of `user` and `bio`. Without one, bios come from the posts.
+    keywords : Each is a word, a phrase, or synonyms (a list, or a string with commas). With none,
+        common bio words are tried and nobody is labelled.
+    method : "blend", "cdtm", "natm", "corr-lda", "mention", "bio-lda" or "strawman".
+    labels : A table of `user` and a true/false column for each keyword. Nothing learns from it.
+    compare : The methods to score on `labels` beside `method`; by default all.
+    drop_automated : Whether to drop accounts with a URL in over 38% of their posts.
+    n_topics : The topics of the methods that are topic models.
+    tokenizer : A `wadai.Tokenizer` with your own stop words or names.
+    seed : Gives the same result on any number of cores.
+    n_jobs : The cores to use; by default all.
+    **reading : `tz`, the filters and the other options of `wadai.read_posts`.
     """
     others = METHODS if compare is None else [compare] if isinstance(compare, str) else compare
     methods = list(dict.fromkeys([method, *others]))

@@ -15,6 +15,7 @@ from wadai.arrays import Bools, Ints, Sparse
 from wadai.errors import WadaiError
 from wadai.models.counts import canonical, count_tokens
 from wadai.read.entities import URL
+from wadai.read.parquet import scan
 from wadai.text.corpus import Corpus
 from wadai.text.tokenizer import Tokenizer
 from wadai.text.tokens import take_rows
@@ -57,7 +58,7 @@ def build_profiles(
     drop_automated: bool = False,
 ) -> Profiles:
     """Gather the accounts of `corpus`. A bio in `users` goes before the latest one in `parts`."""
-    posts = pl.scan_parquet(list(parts), glob=False, hive_partitioning=False)
+    posts = scan(list(parts))
     posters = corpus.accounts.to_frame("user").with_columns(key=account_key(pl.col("user")))
     if posters.is_empty():
         raise WadaiError("The posts name no accounts; name their column with --user-column.")

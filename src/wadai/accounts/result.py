@@ -24,12 +24,20 @@ WORDS_SHOWN = 6
 
 @dataclass(frozen=True, eq=False)
 class Attributes:
-    """Inferred attributes; docs/attributes.md explains each column."""
+    """The result of `infer_attributes`. docs/attributes.md explains each column.
 
-    table: pl.DataFrame  # a row for each account and keyword; empty after a survey
-    keywords: pl.DataFrame  # a row for each keyword, with how far to trust it
-    evaluation: pl.DataFrame | None  # a row for each method and keyword, given true labels
-    notes: list[str]  # what was read and left out
+    Attributes
+    ----------
+    table : A row for each account and keyword; empty after a survey.
+    keywords : A row for each keyword, with how far to trust it.
+    evaluation : A row for each method and keyword, if true labels were given.
+    notes : What was read and left out.
+    """
+
+    table: pl.DataFrame
+    keywords: pl.DataFrame
+    evaluation: pl.DataFrame | None
+    notes: list[str]
 
     @property
     def is_survey(self) -> bool:
@@ -43,10 +51,10 @@ class Attributes:
         else:
             tables = zip(FILES, (self.table, self.keywords, self.evaluation), strict=True)
             files = {name: table for name, table in tables if table is not None}
-        with writing(Path(folder), SURVEY_FILES if self.is_survey else FILES) as draft:
+        with writing(folder, SURVEY_FILES if self.is_survey else FILES) as draft:
             for name, table in files.items():
                 write_csv(table, draft / name)
-        return [Path(folder, name) for name in files]
+        return [Path(folder, name).expanduser() for name in files]
 
     def __repr__(self) -> str:
         return "\n".join(["Attributes", *self.notes, repr(self.keywords)])

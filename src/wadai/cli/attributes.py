@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from wadai.cli.reading import Posts, with_reading
+from wadai.cli.summary import printable
 from wadai.read.options import ReadOptions
 
 if TYPE_CHECKING:
-    from wadai.accounts import Attributes
+    from wadai.accounts.result import Attributes
 
 _METHODS = "blend, cdtm, natm, corr-lda, mention, bio-lda or strawman"
 _SURVEY_LINES = 40
@@ -60,7 +61,7 @@ def attributes(
 ) -> None:
     """Find the accounts that post like those whose bio has a keyword."""
     from wadai import progress
-    from wadai.accounts import infer_attributes
+    from wadai.accounts.inference import infer_attributes
 
     with progress.shown():
         result = infer_attributes(
@@ -79,7 +80,7 @@ def attributes(
     paths = result.save(output)
     lines = [*result.notes, "", *_findings(result), *_evaluation(result)]
     for line in [*lines, "", f"Wrote {', '.join(map(str, paths))}"]:
-        typer.echo("".join(letter if letter.isprintable() else " " for letter in line))
+        typer.echo(printable(line))
 
 
 def _findings(result: "Attributes") -> list[str]:

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from wadai.cli.reading import Posts, with_reading
-from wadai.read.options import ReadOptions
+from wadai.cli.summary import printable
+from wadai.read.options import ReadOptions, check_zone
 
 _MOST_INPUTS = 20
 
@@ -23,15 +24,15 @@ def inspect(
     import polars as pl
 
     from wadai import progress
-    from wadai.read import check_zone, spool_posts
+    from wadai.read.parquet import scan
+    from wadai.read.spool import spool_posts
     from wadai.workers import Workers
 
     zone = check_zone(reading.get("tz", "UTC"))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Workers() as workers:
         with progress.shown():
             spool = spool_posts(posts, Path(folder), reading, workers)
-        table = pl.scan_parquet(spool.parts, glob=False)
-        table = table.with_columns(pl.col("time").dt.convert_time_zone(zone))
+        table = scan(spool.parts).with_columns(pl.col("time").dt.convert_time_zone(zone))
         totals = table.select(
             first=pl.col("time").min(),
             last=pl.col("time").max(),
@@ -70,5 +71,4 @@ def _show(post: dict[str, Any]) -> None:
 
 
 def _say(line: str) -> None:
-    """Print a line; a post's control codes must not reach the terminal."""
-    typer.echo("".join(letter if letter.isprintable() else " " for letter in line))
+    typer.echo(printable(line))

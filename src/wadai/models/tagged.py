@@ -24,19 +24,33 @@ CELLS_PER_TASK = 100_000
 class TagModel(TopicModel):
     """A collapsed Gibbs model in which a document's tags come from the topics of its words.
 
-    `alpha`, `beta` and `gamma` are the priors of a document's topics, a topic's words and a topic's
-    tags (None: the model's usual value); `eta` is that of the share of tags that are not noise. Of
-    `n_sweeps`, the first third leaves the tags out and the last third is averaged. Counts are
-    rounded to whole numbers, and the tags of a document without words are ignored.
+    Parameters
+    ----------
+    n_topics : The number of topics, K.
+    alpha, beta : The prior counts of each topic in a document, and of each word in a topic.
+    gamma : The prior count of each tag in a topic; by default 0.01, or 0.1 in CDTM.
+    eta : The prior count of relevant tags, and of noisy ones.
+    n_sweeps : Gibbs sweeps. The first third leaves the tags out and the last third is averaged.
+    random_state : The seed. It gives the same model on any number of threads.
+    n_jobs : Threads; by default all cores.
 
-    Beside `components_`, a fit sets `tag_components_` (topics × tags), `document_topics_`, and
-    two sparse documents × tags matrices: `tag_scores_`, the probability of each given tag when it
-    is left out, and `tag_relevance_`, the probability that it is not noise.
+    Attributes
+    ----------
+    components_, tag_components_ : Topics × words, and topics × tags.
+    document_topics_ : Documents × topics, for the documents that were fitted.
+    tag_scores_ : Sparse, documents × tags: the probability of each given tag when it is left out.
+    tag_relevance_ : Likewise, the probability that it is not noise.
     """
 
     _model: ClassVar[int]
     _usual_gamma: ClassVar[float] = 0.01
     tag_vocabulary_: list[str] | None  # None when the tags were a matrix
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Show the shared settings in each model's own help."""
+        super().__init_subclass__(**options)
+        shared = (TagModel.__doc__ or "").partition("\n")[2]
+        cls.__doc__ = f"{cls.__doc__ or ''}\n{shared}"
 
     def __init__(
         self,
@@ -62,6 +76,7 @@ class TagModel(TopicModel):
     def fit(self, X: Any, y: Any = None, *, tags: Any = None) -> Self:
         """Fit to documents `X` and their `tags`: a list of tags for each, or a matrix of counts.
 
+        Counts are rounded to whole numbers, and the tags of a document without words are ignored.
         Without tags, the model is plain LDA.
         """
         self._check_whole("n_topics", "n_sweeps")
@@ -221,28 +236,19 @@ class TagModel(TopicModel):
 
 
 class CorrLDA(TagModel):
-    """Correspondence LDA (Blei and Jordan, 2003): each tag has the topic of one of the words.
-
-    See `TagModel` for the settings.
-    """
+    """Correspondence LDA (Blei and Jordan, 2003): each tag has the topic of one of the words."""
 
     _model = tag_kernels.CORR_LDA
 
 
 class NATM(TagModel):
-    """The Noisy Annotation Topic Model (Iwata et al., 2009): a tag may come from a noise topic.
-
-    See `TagModel` for the settings.
-    """
+    """The Noisy Annotation Topic Model (Iwata et al., 2009): a tag may come from a noise topic."""
 
     _model = tag_kernels.NATM
 
 
 class CDTM(TagModel):
-    """The Contents Description Topic Model: a noisy tag comes from a topic chosen at random.
-
-    See `TagModel` for the settings.
-    """
+    """The Contents Description Topic Model: a noisy tag comes from a topic chosen at random."""
 
     _model = tag_kernels.CDTM
     _usual_gamma = 0.1

@@ -13,7 +13,8 @@ from wadai.arrays import Bools, Ints
 from wadai.read import limits
 from wadai.read.batch import Batch, Effort, too_damaged
 from wadai.read.blocks import NOT_TEXT, Block, TextFile
-from wadai.read.frames import HEADER_ROWS, explained, header_names, header_row
+from wadai.read.frames import HEADER_ROWS, explained, header_row
+from wadai.read.objects import header_names
 
 _SEPARATORS = ",\t;|"
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'

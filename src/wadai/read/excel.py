@@ -9,7 +9,8 @@ import polars as pl
 
 from wadai.errors import WadaiError
 from wadai.read import limits
-from wadai.read.frames import HEADER_ROWS, FrameTable, explained, header_names, header_row
+from wadai.read.frames import HEADER_ROWS, FrameTable, explained, header_row
+from wadai.read.objects import header_names
 from wadai.read.sources import Input
 
 _SHEET = re.compile(r"xl/worksheets/[^/]*\.xml")

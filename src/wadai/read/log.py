@@ -31,12 +31,3 @@ class ReadLog:
 
     def describe_skipped(self) -> str:
         return ", ".join(f"{count:,} {why}" for why, count in (+self.skipped).most_common())
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "inputs": self.inputs,
-            "read": self.read,
-            "posts": self.posts,
-            "skipped": dict((+self.skipped).most_common()),
-            "notes": self.notes,
-        }

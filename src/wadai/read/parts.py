@@ -13,6 +13,7 @@ from wadai.read import filters, limits
 from wadai.read.batch import Batch, Reader
 from wadai.read.blocks import Block
 from wadai.read.options import ReadOptions
+from wadai.read.parquet import scan
 from wadai.read.posts import finish
 
 
@@ -88,5 +89,5 @@ def write_part(posts: pl.DataFrame, path: Path) -> None:
 
 
 def read_part(path: Path, columns: list[str] | None = None) -> pl.DataFrame:
-    rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    rows = scan(path)
     return (rows.select(columns) if columns else rows).collect()

@@ -10,9 +10,9 @@ from wadai.errors import WadaiError
 from wadai.read import limits
 from wadai.read.batch import RAW_SCHEMA, Batch
 from wadai.read.blocks import Block
-from wadai.read.frames import from_objects, string_lists
 from wadai.read.jsonfile import JsonFile
 from wadai.read.log import DAMAGED, NOT_A_POST
+from wadai.read.objects import from_objects, string_lists
 
 Record = dict[str, Any]
 Path = tuple[str, ...]

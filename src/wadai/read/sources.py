@@ -184,18 +184,17 @@ def _named(name: str, scratch: Path, notes: list[str]) -> Iterator[Input]:
 
 def _walk(root: Path, spool: Path) -> Iterator[str]:
     """Yield the files under a folder, without those that wadai wrote there."""
+    from wadai.folder import written  # which workers need not import
 
     def fail(error: OSError) -> None:
         raise error
 
     for folder, inner, files in os.walk(root, onerror=fail):
         here = Path(folder)
-        inner[:] = [
-            name
-            for name in inner
-            if name[0] != "." and here / name != spool and not (here / name / "run.json").exists()
-        ]
-        yield from ((here / name).relative_to(root).as_posix() for name in files)
+        # A copy of a result may lack the hidden list of its files, but still holds old posts.
+        own = written(here) | ({"store"} if "run.json" in files else set())
+        inner[:] = [n for n in inner if n[0] != "." and n not in own and here / n != spool]
+        yield from ((here / n).relative_to(root).as_posix() for n in files if n not in own)
 
 
 def _chosen(

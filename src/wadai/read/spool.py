@@ -41,6 +41,10 @@ def read_posts(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
 
     `source` is a path, a glob, a folder, "-", a pandas or Polars frame, or a list of those.
     A warning tells of anything that was left out, other than by the filters given.
+
+    `options` are the command's reading options, spelled with `_`: `tz`, `format`, `encoding`,
+    `date_order`, columns such as `text_column`, and the filters `since`, `until`, `lang`, `query`
+    and `no_reposts`. The column `time` is in UTC, whatever `tz` is.
     """
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Workers() as workers:
         spool = spool_posts(source, Path(folder), options, workers)

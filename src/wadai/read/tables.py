@@ -16,6 +16,7 @@ from wadai.read.options import ReadOptions
 from wadai.read.posts import FINISHED
 
 _MISSING = ["", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N", "-"]
+_NO_USER = ["", "#N/A", "\\N", "NULL", "[deleted]"]  # a name may be Nan; the last is Reddit's
 _NO = ["false", "f", "no", "n", "0", "0.0", "いいえ", "×"]
 _PRIVATE = ["private", "direct", "followers", "specified"]
 _SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+?\d+$"
@@ -116,7 +117,7 @@ class TableReader:
         if verbatim or cells.dtype != pl.String:
             return cells
         cell = pl.col("c") if role == "bio" else pl.col("c").str.strip_chars()
-        missing = ["", "#N/A", "\\N", "NULL"] if role == "user" else _MISSING  # a name may be Nan
+        missing = _NO_USER if role == "user" else _MISSING
         return cells.to_frame("c").select(pl.when(~cell.is_in(missing)).then(cell)).to_series()
 
     def _settle_time(self, head: pl.DataFrame) -> None:

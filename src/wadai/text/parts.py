@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from wadai.arrays import Bools, Ints
+from wadai.read.parquet import scan
 from wadai.text.cleaning import content
 from wadai.text.tokenizer import JAPANESE_LETTER, Tokenizer
 from wadai.text.tokens import Tokens
@@ -32,17 +33,13 @@ def scan_part(part: Path) -> Scan:
     users = posts["user"].drop_nulls().unique(maintain_order=True)
     keys = posts.select(content(posts["text"]), "hashtags", "tokens")
     sample = posts["text"].gather_every(50).str.contains(JAPANESE_LETTER)
+    places = posts["user"].cast(pl.Enum(users)).to_physical().cast(pl.Int32)
     return Scan(
         fingerprints=keys.hash_rows(seed=0).to_numpy(),
         time=posts["time"].dt.epoch("us").to_numpy(),
         is_repost=posts["is_repost"].fill_null(False).to_numpy(),
         users=users,
-        user=posts["user"]
-        .cast(pl.Enum(users))
-        .to_physical()
-        .cast(pl.Int32)
-        .fill_null(-1)
-        .to_numpy(),
+        user=places.fill_null(-1).to_numpy(),
         japanese_share=int(sample.sum()) / max(len(sample), 1),
     )
 
@@ -68,7 +65,7 @@ def split_slice(tokenizer: Tokenizer, task: Slice) -> Tokens:
 
 
 def _read(part: Path, *columns: str) -> pl.LazyFrame:
-    posts = pl.scan_parquet(part, glob=False, hive_partitioning=False)
+    posts = scan(part)
     if "tokens" not in posts.collect_schema():
         posts = posts.with_columns(tokens=pl.lit(None, pl.List(pl.String)))
     return posts.select("text", pl.col("hashtags").fill_null([]), "tokens", *columns)

@@ -112,13 +112,16 @@ class Tokenizer:
         return parts.refine(spaced_words, ~parts.matches(f"^{_WHOLE}|{JAPANESE_LETTER}"))
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Check the settings; there is nothing to learn."""
         _ = self.settings
         return self
 
     def transform(self, X: Iterable[str | None]) -> pl.Series:
+        """Return a list of tokens for each text, as calling the tokenizer does."""
         return self(X)
 
     def fit_transform(self, X: Iterable[str | None], y: Any = None) -> pl.Series:
+        """The same as `transform`."""
         return self(X)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

@@ -7,11 +7,11 @@ import polars as pl
 
 from wadai.arrays import Floats, Ints
 from wadai.errors import WadaiError
+from wadai.read.objects import frame_from_pandas
+from wadai.trends.bins import DAY, HOUR, SECOND
 from wadai.trends.detectors.choice import find_bursts
 from wadai.trends.detectors.series import Counts
 
-HOUR = 3_600_000_000  # in microseconds
-DAY = 24 * HOUR
 YEAR = 365.2425 * DAY
 MOST_CELLS = 100_000_000
 OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d(?::?\d\d)?)$"
@@ -84,6 +84,7 @@ def detect_bursts(
 
 def _checked(volumes: Any) -> pl.DataFrame:
     try:
+        volumes = frame_from_pandas(volumes) if hasattr(volumes, "iloc") else volumes
         table = volumes.collect() if isinstance(volumes, pl.LazyFrame) else pl.DataFrame(volumes)
     except (TypeError, ValueError) as error:
         raise WadaiError("Give a Polars or pandas table of topic, time and posts.") from error
@@ -113,7 +114,7 @@ def _bins(column: pl.Series) -> tuple[pl.Series, Ints, pl.Series]:
     gaps = np.diff(instants)
     step = _calendar_step(gaps) if local is not None else max(int(np.gcd.reduce(gaps)), 1)
     number = np.concatenate([[0], np.maximum(np.rint(gaps / step), 1).cumsum()]).astype(np.int64)
-    if number[-1] > max(100 * number.size, 100_000) or (local is not None and step < HOUR / 3600):
+    if number[-1] > max(100 * number.size, 100_000) or (local is not None and step < SECOND):
         raise WadaiError(
             "The times are not the starts of equal bins; round them down to the hour or day first."
         )
