@@ -9,7 +9,7 @@ from typing import Any, Literal, Unpack
 from wadai import progress
 from wadai.folder import writing
 from wadai.job import run_job
-from wadai.read.options import ReadOptions, normalise_options
+from wadai.read.options import ReadOptions, check_zone, normalise_options
 from wadai.read.sources import Source
 from wadai.read.users import read_users
 from wadai.result import Result, load
@@ -105,7 +105,12 @@ def analyze(
             temporary = tempfile.TemporaryDirectory(prefix="wadai-", ignore_cleanup_errors=True)
             run_job(posts, reading, state, Store(Path(temporary.name)), workers)
             return Result(Path(temporary.name), temporary)
-        with writing(Path(output).expanduser().absolute(), ENTRIES) as draft:
+        folder = Path(output).expanduser().absolute()
+        with writing(folder, ENTRIES) as draft:
+            if (folder / "run.json").exists():
+                progress.announce(
+                    f"Replacing the result in {output}; `wadai update` would add to it."
+                )
             run_job(posts, reading, state, Store(draft), workers)
     return load(output)
 
@@ -123,8 +128,8 @@ def update(
     """Add posts to a result folder, under its settings. `Result.new_bursts` has what is new.
 
     Posts that it has seen are left out, and topics keep their numbers. The first run's reading
-    options still hold, but for `until`, `encoding` and `format`; `reading` overrides them for these
-    posts. `users` replaces the stored table of accounts.
+    options still hold, but for `until`, `encoding` and `format`; `reading` overrides any but `tz`
+    for these posts. `users` replaces the stored table of accounts.
     """
     store = Store(load(folder).folder)
     with (
@@ -133,6 +138,11 @@ def update(
         writing(store.folder, ENTRIES) as draft,
     ):
         state = State.read(store)
+        if check_zone(reading.get("tz", state.settings.tz)) != state.settings.tz:
+            raise WadaiError(
+                f"{folder} was analysed in {state.settings.tz}, which an update cannot change; "
+                "leave out --tz, or run all the posts again."
+            )
         if users is not None:
             state.users = read_users(users)
         lasting: Any = {

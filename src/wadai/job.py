@@ -12,6 +12,7 @@ import polars as pl
 
 from wadai import __version__, tables
 from wadai.accounts.groups import burst_groups, theme_groups
+from wadai.accounts.profiles import account_key
 from wadai.arrays import Bools
 from wadai.folder import carry
 from wadai.memory import check_memory
@@ -130,7 +131,7 @@ def run_job(
             "unassigned": int(np.sum((assignment.topic == UNASSIGNED) & ~withdrawn)),
             "words": model.n_features_in_,
         }
-        notes += _stray_notes(~counted & ~withdrawn, corpus.time)
+        notes += _warnings(corpus, ~counted & ~withdrawn, old.users)
         run = _run_record(old, settings, spool.log, counts, notes, bins)
         store.write_run(run | {"seconds": seconds})
 
@@ -164,14 +165,22 @@ def _infer_attributes(
     return members, describe(verdicts)
 
 
-def _stray_notes(strays: Bools, times: Any) -> list[str]:
-    if not strays.any():
-        return []
-    example = as_times(times[strays][:1], "UTC").dt.date()[0]
-    return [
-        f"{np.sum(strays):,} of the posts are dated far from all the others (such as {example}); "
-        "they are in posts.parquet, but in no time bin."
-    ]
+def _warnings(corpus: Corpus, strays: Bools, users: pl.DataFrame | None) -> Iterator[str]:
+    if strays.any():
+        example = as_times(corpus.time[strays][:1], "UTC").dt.date()[0]
+        yield (
+            f"{np.sum(strays):,} of the posts are dated far from all the others (such as "
+            f"{example}); they are in posts.parquet, but in no time bin."
+        )
+    if corpus.accounts.is_empty():
+        yield (
+            "The posts name no authors, so one busy account can make a burst; if a column holds "
+            "them, name it with --user-column."
+        )
+    elif users is not None:
+        listed, authors = (account_key(pl.lit(names)) for names in (users["user"], corpus.accounts))
+        if not pl.select(listed.is_in(authors.implode()).any()).item():
+            yield "No account of the users table wrote a post; check that both name them alike."
 
 
 def _run_record(

@@ -121,6 +121,16 @@ def test_a_repeated_text_does_not_weigh_on_the_themes():
     assert result.totals["posts"].sum() == 5800
 
 
+def test_missing_authors_and_unmatched_users_are_noted():
+    assert "--user-column" in wadai.analyze(stream().drop("user")).run["notes"][0]
+    strangers, known = (pl.DataFrame({"user": [name], "party": ["a"]}) for name in ("x", "@USER1"))
+    assert "users table" in wadai.analyze(stream(), users=strangers).run["notes"][0]
+    assert (
+        wadai.analyze(stream(posts_about(FLOOD, 1, 0, users=["user1"])), users=known).run["notes"]
+        == []
+    )
+
+
 def test_own_tokens_and_one_topic():
     posts = stream().with_columns(tokens=pl.col("text").str.to_uppercase().str.split(" "))
     result = wadai.analyze(posts, topics=1)

@@ -66,6 +66,13 @@ def test_the_first_files_encoding_is_not_forced_on_later_ones(tmp_path):
     assert "inundación" in wadai.update(tmp_path / "out", tmp_path / "more.csv").bursts["words"][0]
 
 
+def test_an_update_cannot_shift_the_zone(tmp_path):
+    posts = stream().with_columns(pl.col("time").dt.replace_time_zone(None)).drop("id")
+    wadai.analyze(posts, tmp_path)
+    with pytest.raises(wadai.WadaiError, match="analysed in UTC"):
+        wadai.update(tmp_path, posts, tz="Asia/Tokyo")
+
+
 def test_late_posts_go_to_their_own_bins(tmp_path):
     posts = stream(posts_about(FLOOD, 80, 10))
     late = (pl.col("time").dt.day() < 6) | (pl.col("time").dt.day() == 13) & (

@@ -1,5 +1,8 @@
 """The commands that run the main job: `run`, `update` and `demo`."""
 
+import os
+import re
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,11 +19,26 @@ def _option(panel: str | None, metavar: str | None, text: str, *flags: str) -> A
     return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel)
 
 
+def _limit_polars(jobs: int | None) -> int | None:
+    """Polars sizes its own pool of threads once, when it is imported."""
+    if jobs and jobs > 0 and "polars" not in sys.modules:
+        os.environ["POLARS_MAX_THREADS"] = str(jobs)
+    return jobs
+
+
 Output = Annotated[Path, _option(None, "DIR", "The result folder.", "--output", "-o")]
 Users = Annotated[
     str | None, _option("Accounts", "FILE", "A table of user, bio and any columns to group by.")
 ]
-Jobs = Annotated[int | None, _option("Computing", "N", "Cores to use. Default: all.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N",
+        help="Cores to use. Default: all.",
+        rich_help_panel="Computing",
+        callback=_limit_polars,
+    ),
+]
 Scheduler = Annotated[str | None, _option("Computing", "ADDRESS", "A Dask scheduler to run on.")]
 Words = list[str] | None
 
@@ -94,11 +112,11 @@ def run(
         detector=detector,
         events=events,
         false_discovery_rate=false_discovery_rate,
-        track=track or (),
+        track=_split(track),
         users=users,
         keywords=keyword or (),
-        stop_words=[*(stop_word or ()), *_lines(stop_words)],
-        dictionary=[*(dictionary_word or ()), *_lines(dictionary)],
+        stop_words=[*_split(stop_word), *_lines(stop_words)],
+        dictionary=[*_split(dictionary_word), *_lines(dictionary)],
         japanese=japanese,  # type: ignore[arg-type]
         min_burst_posts=min_burst_posts,
         min_pool_posts=min_pool_posts,
@@ -144,6 +162,11 @@ def demo(output: Output = Path("wadai-demo")) -> None:
     )
     result = wadai.analyze(posts, output, users=users, verbose=True)
     print_summary(result, result.bursts, output)
+
+
+def _split(values: Words) -> list[str]:
+    """A repeated option may also list its words with commas."""
+    return [word.strip() for value in values or () for word in re.split("[,、，]", value) if word]
 
 
 def _lines(path: Path | None) -> list[str]:

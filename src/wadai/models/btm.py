@@ -24,6 +24,7 @@ DOCUMENTS_PER_TOPIC = 100
 LARGEST_BATCH_PAIRS = 60_000_000
 PASSES = 40
 FEWEST_PASSES = 12
+ENOUGH_BITERMS_A_WORD = 15
 PASSES_ON_NEW_DOCUMENTS = 3
 
 
@@ -36,7 +37,8 @@ class BTM(TopicModel):
     alpha : The prior count of each topic, α; by default 50 / K.
     beta : The prior count of each word in each topic, β.
     learn_alpha : Whether to learn a separate α for each topic.
-    n_passes : Passes over the biterms. By default a large corpus gets fewer than this.
+    n_passes : Passes over the biterms. By default 40, or fewer if there are very many, and
+        more if there are few for each word.
     batch_size : Biterms drawn for each batch, as published; 1 is the original SCVB0. By default
         nothing is drawn, and each step takes whole documents and has size 1.
     segment_size : Distinct biterms of a batch that make one step; by default all.
@@ -62,7 +64,7 @@ class BTM(TopicModel):
         alpha: float | None = None,
         beta: float = 0.05,
         learn_alpha: bool = True,
-        n_passes: int = PASSES,
+        n_passes: int | None = None,
         batch_size: int | None = None,
         segment_size: int | None = None,
         step_offset: float | None = None,
@@ -182,8 +184,12 @@ class BTM(TopicModel):
         sizes = [max(1, int(np.searchsorted(reached, LARGEST_BATCH_PAIRS, side="right")))]
         while sizes[0] > 2 * n_first:
             sizes.insert(0, max(n_first, sizes[0] // 4))
-        fewest = min(FEWEST_PASSES, self.n_passes)
-        passes = [max(fewest, self.n_passes >> stage) for stage in range(len(sizes))]
+        # Where words have few biterms, a topic needs more passes to spread from one to the next.
+        sparseness = min(5, max(1, ENOUGH_BITERMS_A_WORD * trainer.n_words / reached[-1]))
+        first = round(PASSES * sparseness)
+        passes = [
+            self.n_passes or max(FEWEST_PASSES, first >> stage) for stage in range(len(sizes))
+        ]
         rest = order[sizes[-1] :]
         work = np.dot(sizes, passes) + len(rest) * PASSES_ON_NEW_DOCUMENTS
         for size, n_passes in zip(sizes, passes, strict=True):
@@ -209,7 +215,7 @@ class BTM(TopicModel):
         pairs, batch_size = biterms.pairs(), int(self.batch_size or 1)
         reached = np.cumsum(pairs[2])
         trainer.rescale(biterms.total)
-        n_batches = max(1, round(self.n_passes * biterms.total / batch_size))
+        n_batches = max(1, round((self.n_passes or PASSES) * biterms.total / batch_size))
         at_once = max(1, 50_000_000 // (self.n_topics + 32) // batch_size)
         offset, n_steps = self._offset(min(batch_size, self.segment_size or batch_size)), 0
         for done in range(0, n_batches, at_once):

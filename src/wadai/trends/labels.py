@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 N_PARTS = 3
+ENOUGH_LETTERS = 24
 LONGEST_PHRASE = 4  # words
 _JAPANESE_JOINTS = ("", "の", "・", "ヶ")
 
@@ -12,27 +13,24 @@ def label(words: Sequence[str], examples: Sequence[str] = ()) -> str:
     """Return up to three parts, best first: words, or phrases that most `examples` spell out."""
     texts = [unicodedata.normalize("NFKC", text).lower() for text in examples]
     parts: list[str] = []
-    n_words = 0
     for word in words:
         stem = word.lstrip("#")
         if any(stem in part or part.lstrip("#").replace(" ", "") in stem for part in parts):
             continue
         free = [other for other in words if not any(other in part for part in parts)]
-        phrase, length = _phrase_around(word, free, texts)
-        parts.append(phrase)
-        n_words += length
-        if len(parts) == N_PARTS or n_words >= LONGEST_PHRASE:
+        parts.append(_phrase_around(word, free, texts))
+        if len(parts) == N_PARTS or sum(map(len, parts)) >= ENOUGH_LETTERS:
             break
     return ", ".join(parts)
 
 
-def _phrase_around(word: str, words: Sequence[str], texts: list[str]) -> tuple[str, int]:
+def _phrase_around(word: str, words: Sequence[str], texts: list[str]) -> str:
     """Grow `word` by the others, on either side, while half the texts or more have the result."""
     phrase, needed = word, max(2, len(texts) / 2)
-    for length in range(1, LONGEST_PHRASE):
+    for _ in range(1, LONGEST_PHRASE):
         texts = [text for text in texts if phrase in text]
         if len(texts) < needed or word.startswith("#"):
-            return phrase, length
+            break
         longer = (
             joint.join(pair)
             for other in words
@@ -42,6 +40,6 @@ def _phrase_around(word: str, words: Sequence[str], texts: list[str]) -> tuple[s
         )
         found = next((p for p in longer if sum(p in text for text in texts) >= needed), None)
         if found is None:
-            return phrase, length
+            break
         phrase = found
-    return phrase, LONGEST_PHRASE
+    return phrase

@@ -34,7 +34,7 @@ class Story:
             weights = (
                 min(self.profile[word] / own, other.profile[word] / others) for word in shared
             )
-            if sum(weight > 0.003 for weight in weights) >= 4 and self._breaks_with(other):
+            if sum(weight > 0.003 for weight in weights) >= 5 and self._breaks_with(other):
                 return SAME_STORY
         return cosine
 
