@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 from wadai.errors import WadaiError
+from wadai.models.tagged import CorrLDA
 from wadai.text import tokenizer as tokenizer_module
 from wadai.text.tokenizer import Tokenizer
 
@@ -207,7 +208,8 @@ def test_kinds_of_column(column):
 
 
 @pytest.mark.parametrize(
-    "texts", ["one text", None, [1, 2], [["flood"]], ["\ud83d"], pl.DataFrame({"text": ["flood"]})]
+    "texts",
+    ["one text", None, [1, 2], [["flood"]], ["\ud83d"], pl.DataFrame({"a": ["x"], "b": ["y"]})],
 )
 def test_bad_texts(texts):
     with pytest.raises(WadaiError, match="text"):
@@ -240,6 +242,36 @@ def test_first_step_of_a_pipeline():
     pipeline.set_params(tokenizer__stop_words=["big"]).fit(["big flood", "地震 flood"])
     assert pipeline.transform(["flood flood"]).toarray().tolist() == [[2, 0]]
     assert "big" in repr(pipeline)
+
+
+def test_a_pipeline_names_its_output_and_takes_a_frame_of_one_column():
+    frame = pd.DataFrame({"text": ["flood river", "fire smoke"]})
+    pipeline = make_pipeline(Tokenizer(), CorrLDA(2, n_sweeps=3)).set_output(transform="pandas")
+    shares = pipeline.fit_transform(frame)
+    assert list(shares) == list(pipeline.get_feature_names_out()) == ["corrlda0", "corrlda1"]
+    assert Tokenizer()(pl.DataFrame({"text": ["flood"]})).to_list() == [["flood"]]
+
+
+@pytest.mark.parametrize("for_processes", [0, 1000])
+def test_threads_and_processes_find_the_same_words(monkeypatch, for_processes):
+    texts = [f"地震 flood{n}" for n in range(9)] + [None]
+    expected = Tokenizer(["flood3"])(texts)
+    monkeypatch.setattr(tokenizer_module, "CHUNK", 4)
+    monkeypatch.setattr(tokenizer_module, "_JAPANESE_FOR_PROCESSES", for_processes)
+    assert Tokenizer(["flood3"], n_jobs=2)(texts).equals(expected, check_names=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("霧ヶ丘駅で停電", "霧ヶ丘駅 停電"),
+        ("光ケ丘の公園", "光ケ丘 公園"),
+        ("鷹ノ森で火事", "鷹ノ森 火事"),
+        ("三ヶ月の休業", "休業"),
+    ],
+)
+def test_a_linking_kana_stays_in_its_name(text, expected):
+    assert words(text) == expected
 
 
 def test_a_worker_imports_nothing_heavy():

@@ -81,7 +81,8 @@ def build_profiles(
             )
         table, texts = table.filter(kept), texts[kept]
     bios = table["bio"]
-    return Profiles(table["user"], plain(bios), tokenizer(bios), texts, n_accounts - len(table))
+    tokens = Tokenizer(**tokenizer.settings, n_jobs=1)(bios)  # within any limit on cores
+    return Profiles(table["user"], plain(bios), tokens, texts, n_accounts - len(table))
 
 
 def count_post_words(texts: Sparse, corpus: Corpus, workers: Workers) -> tuple[Sparse, pl.Series]:

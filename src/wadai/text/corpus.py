@@ -16,7 +16,7 @@ from wadai.arrays import Array, Bools, Ints, Sparse
 from wadai.errors import WadaiError
 from wadai.text.columns import ArrayWriter, Numbering, first_occurrences, read_blocks
 from wadai.text.parts import Slice, scan_part, split_slice
-from wadai.text.tokenizer import CHUNK, Tokenizer
+from wadai.text.tokenizer import CHUNK, Tokenizer, choose_map
 from wadai.text.tokens import take_rows
 from wadai.workers import Workers
 
@@ -30,7 +30,6 @@ _ARRAYS = {
     "is_repost": np.bool_,
 }
 _NAMES = ("vocabulary", "accounts")
-_JAPANESE_FOR_PROCESSES = 200_000  # texts; fewer do not repay the processes' start
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +148,7 @@ def build_corpus(
 
         slices, n_japanese = _write_posts(parts, workers, previous, accounts, files)
         n_texts = sum(len(piece.rows) for piece in slices)
-        mapper = workers.map_processes if n_japanese >= _JAPANESE_FOR_PROCESSES else workers.map
+        mapper = choose_map(workers, n_japanese)
         with progress.task("Finding words", n_texts) as advance:
             for tokens in mapper(partial(split_slice, tokenizer), slices):
                 files["offsets"].add(tokens.offsets[1:] + files["words"].length)

@@ -53,6 +53,7 @@ _JOINS = [
     (_pos(_SURNAME), _kanji & _pos(_GIVEN_NAME)),  # 石破|茂
     (_kanjis & _published & ~_pos(_COUNTRY) & ~_stop, _suffix),  # 処理|水
     (_is(f"{_HIRAGANA}{{3,}}") & _published & ~_unknown & ~_stop, _katakana),  # なでしこ|ジャパン
+    (_is(f".*{_KANJI}"), _is(f"[ヶケ]{_KANJI}+") & ~_pos(_COUNTER)),  # 霧|ヶ原, but not 三|ヶ月
 ]
 _TRAITS = {
     "wanted": _noun | _foreign | _pos(_SUFFIX) & _is(f"[{_KANJI}{_KATAKANA}]{{2,}}"),
@@ -62,6 +63,9 @@ _TRAITS = {
     "suffix": _suffix,
     "lone_noun": _kanji & _noun,
     "unknown": _unknown,
+    "link": _is("[ヶケノ]"),
+    "kanji_first": _is(f"{_KANJI}.*"),
+    "kanji_last": _is(f".*{_KANJI}"),
     **{  # a bit for each rule
         side: pl.sum_horizontal(rule[i].cast(pl.UInt16) * 2**bit for bit, rule in enumerate(_JOINS))
         for i, side in enumerate(["before", "after"])
@@ -103,6 +107,10 @@ def readable_nouns(texts: pl.Series) -> Tokens:
     stranded = inside & np.roll(trait("suffix"), 1) & trait("lone_noun")
     joins &= ~np.roll(stranded, -1) | np.roll(trait("opens"), 1)
     joins |= stranded
+    # 霧|ヶ|丘, 虎|ノ|門: between kanji, these kana are part of a name.
+    links = trait("link") & inside & np.roll(trait("kanji_last"), 1)
+    links &= np.roll(trait("kanji_first") & inside, -1)
+    joins |= links | np.roll(links, 1)
 
     words = _join(morphemes, joins, trait("wanted"))
     words = words.respell(words.strings.str.replace_all("ー{2,}", "ー"))

@@ -9,7 +9,7 @@ import polars as pl
 from wadai.arrays import Bools, Ints
 from wadai.read.parquet import scan
 from wadai.text.cleaning import content
-from wadai.text.tokenizer import JAPANESE_LETTER, Tokenizer
+from wadai.text.tokenizer import Tokenizer, japanese_share
 from wadai.text.tokens import Tokens
 
 
@@ -32,7 +32,6 @@ def scan_part(part: Path) -> Scan:
     posts = _read(part, "time", "user", "is_repost").collect()
     users = posts["user"].drop_nulls().unique(maintain_order=True)
     keys = posts.select(content(posts["text"]), "hashtags", "tokens")
-    sample = posts["text"].gather_every(50).str.contains(JAPANESE_LETTER)
     places = posts["user"].cast(pl.Enum(users)).to_physical().cast(pl.Int32)
     return Scan(
         fingerprints=keys.hash_rows(seed=0).to_numpy(),
@@ -40,7 +39,7 @@ def scan_part(part: Path) -> Scan:
         is_repost=posts["is_repost"].fill_null(False).to_numpy(),
         users=users,
         user=places.fill_null(-1).to_numpy(),
-        japanese_share=int(sample.sum()) / max(len(sample), 1),
+        japanese_share=japanese_share(posts["text"]),
     )
 
 

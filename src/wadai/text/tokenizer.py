@@ -1,6 +1,6 @@
 """Texts to words."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, Literal, Self, cast
 
@@ -14,9 +14,11 @@ from wadai.text.cleaning import change_where, content, normalise, unescape
 from wadai.text.spaced import spaced_words
 from wadai.text.stop_words import drop_function_words
 from wadai.text.tokens import Tokens
+from wadai.workers import Workers
 
 CHUNK = 50_000  # texts at a time: under a second of Japanese
 JAPANESE_LETTER = f"[{japanese.LETTERS}]"
+_JAPANESE_FOR_PROCESSES = 200_000  # texts; fewer do not repay the processes' start
 
 # Normalised text has no control characters, so they can mark it up.
 _CUT, _WHOLE, _EDGE = "\x01", "\x02", "\x03"
@@ -31,7 +33,8 @@ class Tokenizer:
 
     `stop_words` are dropped, beside the built-in function words. `dictionary` holds names and
     phrases that come out whole ("New York" as `new_york`). `japanese` is "names", which rejoins
-    names that MeCab cuts up, or "published", the published noun filter.
+    names that MeCab cuts up, or "published", the published noun filter. `n_jobs` is the cores to
+    use on many texts; by default all.
 
     It learns nothing: a text's words depend on that text alone. It follows scikit-learn's
     transformer protocol without importing scikit-learn, which would slow each worker's start.
@@ -42,18 +45,26 @@ class Tokenizer:
         stop_words: Iterable[str] = (),
         dictionary: Iterable[str] = (),
         japanese: Literal["names", "published"] = "names",
+        *,
+        n_jobs: int | None = None,
     ) -> None:
         self.stop_words = stop_words
         self.dictionary = dictionary
         self.japanese = japanese
+        self.n_jobs = n_jobs
 
     def __call__(self, texts: Iterable[str | None]) -> pl.Series:
         """Return a list of tokens for each text, in order. A missing text has none."""
         column = _as_texts(texts)
-        chunks = (column.slice(start, CHUNK) for start in range(0, len(column) or 1, CHUNK))
-        return pl.concat([self.split(content(chunk)).to_lists() for chunk in chunks]).alias(
-            "tokens"
-        )
+        if len(column) <= CHUNK:
+            return self._lists(column)
+        chunks = (column.slice(start, CHUNK) for start in range(0, len(column), CHUNK))
+        with Workers(self.n_jobs) as workers:
+            mapper = choose_map(workers, japanese_share(column) * len(column))
+            return pl.concat(mapper(self._lists, chunks))
+
+    def _lists(self, texts: pl.Series) -> pl.Series:
+        return self.split(content(texts)).to_lists().alias("tokens")
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -124,6 +135,13 @@ class Tokenizer:
         """The same as `transform`."""
         return self(X)
 
+    def get_feature_names_out(self, input_features: Any = None) -> None:
+        """Token lists have no columns, so a pipeline's next step names its own."""
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Let a pipeline set its output; tokens stay a Polars Series."""
+        return self
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return dict(vars(self))
 
@@ -146,6 +164,16 @@ class Tokenizer:
             input_tags=InputTags(string=True, one_d_array=True, two_d_array=False),
             requires_fit=False,
         )
+
+
+def japanese_share(texts: pl.Series) -> float:
+    sample = texts.gather_every(50).str.contains(JAPANESE_LETTER)
+    return int(sample.sum()) / max(len(sample), 1)
+
+
+def choose_map(workers: Workers, n_japanese: float) -> Callable[..., Iterator[Any]]:
+    """MeCab holds the GIL, so many Japanese texts need processes."""
+    return workers.map_processes if n_japanese >= _JAPANESE_FOR_PROCESSES else workers.map
 
 
 def _plain(strings: pl.Series) -> pl.Series:
@@ -181,6 +209,8 @@ def _split_without_faces(strings: pl.Series) -> Tokens:
 
 
 def _as_texts(texts: Any) -> pl.Series:
+    if hasattr(texts, "shape") and len(getattr(texts, "columns", ())) == 1:
+        texts = texts[texts.columns[0]]
     if isinstance(texts, pl.Series) and texts.dtype == pl.String:
         return texts
     if (
