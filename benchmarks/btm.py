@@ -67,7 +67,8 @@ def compare_labelled():
         scores.append(np.mean([nmi(model) for _, model in fits]))
         speed_ups.append(min(peer[0] for peer in peers) / seconds)
         print(
-            f"| {name} | {scores[-1]:.3f} | {PUBLISHED_NMI[name]} | {nmi(as_model(*peers[0][1:])):.3f} "
+            f"| {name} | {scores[-1]:.3f} | {PUBLISHED_NMI[name]} "
+            f"| {nmi(as_model(*peers[0][1:])):.3f} "
             f"| {seconds:.3f} | {peers[0][0]:.1f} | {peers[1][0]:.1f} | {speed_ups[-1]:.0f}x |"
         )
     print(f"mean NMI {np.mean(scores):.3f}; speed-up {np.exp(np.mean(np.log(speed_ups))):.0f}x")
@@ -84,6 +85,9 @@ def plot_curves():
         fits = [peer_fit(peer, "congress", train, 100, n, reuse=REUSE) for n in all_sweeps]
         curves[peer] = [(seconds, as_model(phi[:, seen], theta)) for seconds, phi, theta in fits]
     train, held_out = train[:, seen], held_out[:, seen]
+    defaults = [timed_fit(train, 100, seed) for seed in range(5)]
+    points = [(s, m.score(held_out), m.coherence(train).mean()) for s, m in defaults]
+    print("default fits, five seeds:", np.round(points, 4).tolist())
     for name, (settings, all_passes) in SCHEDULES.items():
         curves[f"wadai, {name}"] = [
             timed_fit(train, 100, n_passes=n, **settings) for n in all_passes
@@ -134,9 +138,8 @@ def compare_volumes():
                 continue
             both = exact.join(volumes, on=["topic", "time"], how="left").fill_null(0)
             miss = (both["posts_right"] - both["posts"]).abs()
-            print(
-                f", error {(miss / both['posts']).mean():.1%}, within two standard errors {(miss <= 2 * both['error'] + 1e-6).mean():.0%}"
-            )
+            error, covered = (miss / both["posts"]).mean(), (miss <= 2 * both["error"]).mean()
+            print(f", error {error:.1%}, within two standard errors {covered:.0%}")
 
 
 if __name__ == "__main__":

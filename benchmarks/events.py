@@ -1,6 +1,8 @@
 """How well the default job finds news, on real streams.
 
-python benchmarks/events.py [recall] [sample] [routes] [shuffled] [crisis] [planted] [seeds] [replay]
+python benchmarks/events.py [PART]...
+
+The parts are recall, sample, routes, shuffled, crisis, planted, seeds and replay.
 """
 
 import subprocess
@@ -120,11 +122,10 @@ def planted():
     for number, (size, kind) in enumerate(styles):
         own = posts.filter(pl.col("id").str.starts_with(f"planted{number}-"))["burst"].drop_nulls()
         burst = result.bursts.row(own.mode().min() - 1, named=True) if len(own) else None
-        found = (
-            f"{burst['posts'] / size - 1:+.1%}, start off by {(burst['start'].date() - starts[number]).days}"
-            if burst
-            else "missed"
-        )
+        found = "missed"
+        if burst:
+            late = (burst["start"].date() - starts[number]).days
+            found = f"{burst['posts'] / size - 1:+.1%}, start off by {late} days"
         print(f"{size:5} posts, {kind:5} words: {found}")
 
 
@@ -138,10 +139,10 @@ def seeds():
 def replay():
     folder, day = Path(SCRATCH.name) / "replay", date(2021, 1, 1)
     posts = congress()
-    wadai.analyze(posts.filter(DAY < day), folder, tz=ZONE)
+    wadai.analyze(posts.filter(day > DAY), folder, tz=ZONE)
     alerts = []
     while day <= date(2021, 4, 30):
-        result = wadai.update(folder, posts.filter(DAY == day))
+        result = wadai.update(folder, posts.filter(day == DAY))
         alerts.append(result.new_bursts.select("words", day=day))
         day += timedelta(days=1)
     alerts = pl.concat(alerts).with_columns(pl.col("words").str.extract_all(r"[^\W_]+"))

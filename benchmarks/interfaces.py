@@ -46,10 +46,11 @@ def write_input(folder, n_posts, length, language):
 def time_commands(folder, environment=lambda name: None):
     from common import WADAI, measure
 
-    return {
-        f"`wadai {name}`": f"{measure([*WADAI, *line.split()], cwd=folder, env=environment(name)).seconds:.1f}"
-        for name, line in COMMANDS.items()
-    }
+    times = {}
+    for name, line in COMMANDS.items():
+        usage = measure([*WADAI, *line.split()], cwd=folder, env=environment(name))
+        times[f"`wadai {name}`"] = f"{usage.seconds:.1f}"
+    return times
 
 
 def time_calls():

@@ -48,8 +48,8 @@ def whole_congress():
 
 def update():
     posts, last = congress(), date(2021, 6, 29)
-    wadai.analyze(posts.filter(DAY < last), OUT, tz=ZONE)
-    timed("one more day", "update", OUT, saved(posts.filter(DAY == last)))
+    wadai.analyze(posts.filter(last > DAY), OUT, tz=ZONE)
+    timed("one more day", "update", OUT, saved(posts.filter(last == DAY)))
 
 
 def start():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from wadai import progress
+from wadai.errors import WadaiError
 from wadai.folder import writing
 from wadai.job import run_job
 from wadai.read.options import ReadOptions, check_zone, normalise_options

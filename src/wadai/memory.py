@@ -13,7 +13,7 @@ def check_memory(settings: Settings, n_posts: int, n_bins: int) -> None:
     """Compare a rough estimate of the peak with the memory that is free."""
     n_topics = settings.topics or choose_n_themes(n_posts)
     n_words = min(MOST_WORDS, 1000 + 40 * n_posts**0.5)
-    # BTM has several dense matrices of words and a chunk of posts by topic; LDA's counts are sparse.
+    # BTM has dense matrices of words, and of a chunk of posts, by topic; LDA's are sparse.
     topic_bytes = 24 * n_words + 16 * min(n_posts, 100_000) if settings.model == "btm" else 100_000
     needs = {
         "read fewer posts, with --since, --until or --no-reposts": 100 * n_posts,

@@ -58,7 +58,8 @@ class Result:
         """The fitted BTM or SparseLDA. Its topics are the themes, under the same numbers."""
         from wadai.trends.routes import ROUTES
 
-        return ROUTES[self.run["settings"]["model"]].estimator().load(self._store.model_file)
+        estimator: type[TopicModel] = ROUTES[self.run["settings"]["model"]].estimator()
+        return estimator.load(self._store.model_file)
 
     def burst_posts(self, rank: int) -> pl.DataFrame:
         """Return all the posts of a burst, earliest first, with how surely each belongs."""

@@ -46,9 +46,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
-            if getattr(self, name) not in choices:
+            if (value := getattr(self, name)) not in choices:
                 raise WadaiError(
-                    f"{_flag(name)} cannot be {getattr(self, name)!r}; choose from {listed(choices)}."
+                    f"{_flag(name)} cannot be {value!r}; choose from {listed(choices)}."
                 )
         for name, lowest in (
             ("topics", 1),

@@ -16,8 +16,8 @@ from wadai.trends.routes import ROUTES
 from wadai.trends.volumes import Assignment, with_times
 
 
-def _no_posts(dtype: Any) -> Any:
-    return field(default_factory=lambda: np.zeros(0, dtype))
+def _no_posts() -> Bools:
+    return np.zeros(0, bool)
 
 
 @dataclass
@@ -29,8 +29,8 @@ class State:
     corpus: Corpus | None = None
     model: Any = None
     events: Events = field(default_factory=lambda: Events.none(0))
-    withdrawn: Bools = _no_posts(bool)  # posts that were deleted or replaced after they were read
-    counted: Bools = _no_posts(bool)  # posts that are in a bin: neither withdrawn nor strays
+    withdrawn: Bools = field(default_factory=_no_posts)  # deleted or replaced after being read
+    counted: Bools = field(default_factory=_no_posts)  # in a bin: neither withdrawn nor strays
 
     @classmethod
     def read(cls, store: Store) -> Self:
@@ -89,7 +89,7 @@ class State:
     def patch(
         self, fresh: Assignment, posts: Ints, n_posts: int, bins: Bins, start: int
     ) -> Assignment:
-        """Lay the `fresh` assignment, of `posts` and of the bins from `start`, over the stored one."""
+        """Lay `fresh`, which is of `posts` and of the bins from `start`, over what is stored."""
         store = self.store
         if store is None:
             return fresh

@@ -45,7 +45,7 @@ def test_a_small_event_is_not_swallowed_by_a_large_one():
 
 
 def test_the_sides_of_a_sudden_story_are_one_burst():
-    asides = "late taxi office stranded queue".split()
+    asides = ["late", "taxi", "office", "stranded", "queue"]
     sides = [
         posts_about(words, 150, 14.3, days=0.1).with_columns(
             pl.col("text") + " " + pl.Series(asides * 30)

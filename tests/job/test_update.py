@@ -33,13 +33,13 @@ def test_daily_updates_alert_once_and_end_like_one_run(tmp_path):
         posts_about(FLOOD, 80, 10), posts_about(STRIKE, 60, 22), posts_about(STRIKE, 90, 23)
     )
     first = wadai.analyze(between(posts, 0, 21), tmp_path)
-    alerts = {}
+    alerts = []
     for day in range(21, 28):
         result = wadai.update(
             tmp_path, between(posts, day - 1, day + 1)
         )  # each file overlaps the last
-        alerts |= {day: hashtags for hashtags in result.new_bursts["hashtags"]}
-    assert alerts == {22: "portstrike"}
+        alerts += [(day, hashtags) for hashtags in result.new_bursts["hashtags"]]
+    assert alerts == [(22, "portstrike")]
     whole = wadai.analyze(posts)
     same = "start", "peak", "end", "posts", "accounts", "hashtags", "first_post"
     assert_frame_equal(result.bursts.select(same), whole.bursts.select(same))

@@ -66,13 +66,13 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file of arrays and JSON."""
         check_is_fitted(self)
-        write_model(Path(path), type(self).__name__, vars(self))
+        write_model(Path(path), type(self).__name__, self.__dict__)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """Read a saved model. Nothing in the file is run as code."""
         model = cls()
-        vars(model).update(read_model(Path(path), cls.__name__))
+        model.__dict__.update(read_model(Path(path), cls.__name__))
         return model
 
     def _top_word_ids(self, n: int) -> tuple[Ints, Floats]:

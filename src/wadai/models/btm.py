@@ -233,7 +233,7 @@ class BTM(TopicModel):
             advance(n_drawn / n_batches)
 
     def _absorb(self, trainer: Trainer, counts: Sparse, advance: Callable[[float], None]) -> None:
-        """Add unseen documents to the corpus, as if all so far had come in batches of their size."""
+        """Add unseen documents, as if all so far had come in batches of their size."""
         for span in even_spans(pairs_by_document(counts) + 1, LARGEST_BATCH_PAIRS / 2):
             biterms = Biterms.of_documents(counts[slice(*span)], trainer.n_topics, trainer.workers)
             if not biterms.total:

@@ -20,6 +20,8 @@ ALPHA_STEPS = 5
 class Trainer:
     """Holds N_wk + β (`rows`), N_k (`sizes`) and α, for a corpus of `n_biterms`."""
 
+    sizes: Floats
+
     def __init__(self, word_topics: Floats, alpha: Floats, beta: float, workers: Workers) -> None:
         self.n_words, self.n_topics = word_topics.shape
         self.alpha, self.beta, self.workers = alpha, beta, workers
@@ -28,7 +30,7 @@ class Trainer:
 
     @property
     def word_topics(self) -> Floats:
-        return np.maximum(self.rows[:, : self.n_topics] - np.float32(self.beta), 0)
+        return np.asarray(np.maximum(self.rows[:, : self.n_topics] - np.float32(self.beta), 0))
 
     def step(
         self, segment: Biterms, size: float, n_biterms: float, origin: Floats | None = None
@@ -55,11 +57,14 @@ class Trainer:
 
     def step_segments(self, pairs: Pairs, bounds: Ints, sizes: Floats, n_biterms: float) -> None:
         """Take a step for each segment `bounds[s] : bounds[s + 1]` of a list of biterms."""
+        firsts, seconds, counts = pairs
         longest = int(np.diff(bounds).max())
         if longest > self.n_words:
             for (start, stop), size in zip(pairwise(bounds), sizes, strict=True):
-                firsts, seconds, counts = (column[start:stop] for column in pairs)
-                segment = Biterms.of_pairs(firsts, seconds, counts, self.n_words, self.n_topics)
+                part = slice(start, stop)
+                segment = Biterms.of_pairs(
+                    firsts[part], seconds[part], counts[part], self.n_words, self.n_topics
+                )
                 self.step(segment, float(size), n_biterms)
             return
         # Most words are in no such short segment, so visiting them all would be the whole cost.
@@ -68,7 +73,7 @@ class Trainer:
             np.empty((longest + 1, self.n_topics)),
         )
         state = self.alpha, self.beta, word_topics, self.sizes, shares
-        scale = small_steps(bounds, *pairs, sizes, n_biterms, *state)
+        scale = small_steps(bounds, firsts, seconds, counts, sizes, n_biterms, *state)
         self._set(scale * word_topics)
 
     def rescale(self, n_biterms: float) -> None:
@@ -84,7 +89,7 @@ class Trainer:
 
     def _set(self, word_topics: Floats) -> None:
         self.rows[:, : self.n_topics] = word_topics + self.beta
-        self.sizes: Floats = word_topics.sum(axis=0, dtype=np.float64) / 2
+        self.sizes = word_topics.sum(axis=0, dtype=np.float64) / 2
 
 
 def draw_segments(

@@ -7,7 +7,7 @@ from wadai.arrays import Floats, Ints, Sparse
 from wadai.kernels import kernel
 from wadai.models.lanes import LANES, load, padded_zeros, splat, store
 
-# The first seeds decide too much, the more so the fewer they are. So find spare clusters, and merge.
+# The first seeds decide too much, above all when few. So find spare clusters, and merge.
 FEWEST_CLUSTERS = 64
 MOST_SPARE = 50
 MOST_TO_MERGE = 400  # merging is quadratic, and so many seeds even out

@@ -28,7 +28,9 @@ def write_model(path: Path, kind: str, attributes: dict[str, Any]) -> None:
         else:
             header["plain"][name] = value
     # A random generator given as a setting is used up by the fit, so it is stored as None.
-    text = json.dumps(header, default=lambda value: value.item() if np.isscalar(value) else None)
+    text = json.dumps(
+        header, default=lambda value: value.item() if isinstance(value, np.generic) else None
+    )
     draft = path.with_name(f".{path.name}.{uuid4().hex}")
     try:
         with draft.open("wb") as file:

@@ -2,8 +2,8 @@
 
 A voice is an account that uses the word. Copies are weaker evidence than people's own words, since
 any post may be reposted by chance: the copies of a text weigh one together, or √(n / n₀) if they
-number more than the n₀ that is ordinary in this stream. An account that repeats itself adds nothing.
-A bin's exposure is the weight of all its posts.
+number more than the n₀ that is ordinary in this stream. An account that repeats itself adds
+nothing. A bin's exposure is the weight of all its posts.
 """
 
 from functools import partial
@@ -133,7 +133,7 @@ class Activity:
         if len(own) in (0, len(bins)):
             return self.baseline(first).rates(words)
         outside = counts[words] - self.voices(words, own).sum(axis=0)
-        return (outside + UNSEEN_COUNT) / (exposure - self.exposure[own].sum() + 1)
+        return np.asarray((outside + UNSEEN_COUNT) / (exposure - self.exposure[own].sum() + 1))
 
     def expected(self, words: Ints, t: int, rates: Floats) -> Floats:
         """Return the words' usual voices in bin `t`: by `rates`, or by a daily or weekly habit."""
@@ -147,7 +147,9 @@ class Activity:
         return np.asarray(rates * self.exposure[t])
 
     def total_voices(self) -> Floats:
-        return np.bincount(self._words, self._voices, len(self.corpus.vocabulary))
+        return np.asarray(
+            np.bincount(self._words, self._voices, len(self.corpus.vocabulary)), float
+        )
 
 
 def _sayings(corpus: Corpus, posts: Ints) -> tuple[Ints, Ints]:

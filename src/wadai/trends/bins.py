@@ -48,7 +48,7 @@ class Bins:
         if (last - first) // length >= MOST_BINS:
             raise WadaiError(
                 f"Bins of {size} would number {(last - first) // length:,}, past the limit of "
-                f"{MOST_BINS:,}; choose a larger --bin, or narrow the dates with --since and --until."
+                f"{MOST_BINS:,}; choose a larger --bin, or fewer dates with --since or --until."
             )
         # Clocks can skip or repeat a local time, so walk through UTC and see where the bin changes.
         step = math.gcd(length, 15 * MINUTE)

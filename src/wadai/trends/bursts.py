@@ -127,7 +127,7 @@ def _with_pooled_hashtags(bursts: pl.DataFrame, terms: pl.DataFrame) -> pl.DataF
 
 
 def _rank(bursts: pl.DataFrame, bins: Bins) -> pl.DataFrame:
-    """Put first what many accounts wrote, in their own words, far above the usual, and only once."""
+    """Put first what many accounts wrote in their own words, far above the usual, just once."""
     bursts = bursts.with_columns(find_recurrence(span_times(bursts, bins), bins.size))
     # People come back to news, and post a greeting once.
     original = pl.col("posts") * (1 - 0.9 * pl.col("copied_share"))

@@ -111,7 +111,8 @@ def _assign(
     for place, topic in enumerate(topics):
         for t in range(topic.first, topic.last + 1):
             active[t].append(place)
-    parts = [(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32))]
+    nothing = np.zeros(0, np.int32)
+    parts: list[tuple[Ints, Ints, Floats]] = [(nothing, nothing, np.zeros(0, np.float32))]
     for t, places in active.items():
         posts = activity.posts(t)[~taken[activity.posts(t)]]
         if len(posts):

@@ -68,7 +68,7 @@ def find_fragments(
     grid = _Grid(activity, posts, words, expected / activity.exposure[t])
     free = ~taken[posts]
     free_counts = grid.counts(np.flatnonzero(free))
-    fragments = []
+    fragments: list[Fragment] = []
     while True:
         # A word whose posts mostly belong to earlier fragments is explained by them.
         left = free_counts[seeds] / grid.totals[seeds]
@@ -86,7 +86,7 @@ def find_fragments(
 
 
 def rates_elsewhere(inside: Floats, totals: Floats, n_outside: float, usual: Floats) -> Floats:
-    """Return the words' rates in posts that are not about a story, from their counts in it and in all.
+    """Return the words' rates outside a story, from their counts inside it and in all posts.
 
     A word that is mostly inside is the story's own: its other posts are likely the story's too.
     """
@@ -112,7 +112,7 @@ class _Grid:
         self._weights = activity.weights[posts].astype(np.float64)
         self._mass = activity.mass(posts)
         rows = np.repeat(np.arange(len(posts), dtype=np.int32), np.diff(ends))
-        self.totals = np.bincount(columns, self._weights[rows], len(words))
+        self.totals = np.bincount(columns, self._weights[rows], len(words)).astype(np.float64)
         sizes = np.bincount(columns, minlength=len(words))
         self._by_word = (
             np.append(0, np.cumsum(sizes)),

@@ -5,7 +5,7 @@ import polars as pl
 from wadai.trends.bins import DAY, bin_length
 
 LEADING_WORDS = 5
-# For each rhythm: the days before or after a burst on which a twin may peak, and the twins it takes.
+# For each rhythm: the days away from a burst on which a twin may peak, and the twins it takes.
 _RHYTHMS = {
     "yearly": (range(344, 387), 1),
     "weekly": (range(7, 29, 7), 2),

@@ -72,7 +72,7 @@ def longest_pause(size: str) -> int:
 def find_stories(activity: Activity, start: int, dispersion: float, taken: Bools) -> list[Story]:
     """Return the stories from bin `start` on, among the posts that are not `taken`."""
     stories = []
-    for t in start + np.flatnonzero(activity.sizes[start:] >= FEWEST_VOICES):
+    for t in (start + np.flatnonzero(activity.sizes[start:] >= FEWEST_VOICES)).tolist():
         baseline = activity.baseline(t)
         if not baseline.exposure:
             continue
