@@ -1,9 +1,9 @@
 """SparseLDA against other libraries, and on the labelled sets.
 
-python benchmarks/lda.py peers     # about 20 minutes; needs `mallet` and `java` on PATH
+python benchmarks/lda.py peers     # about 15 minutes; needs `mallet` and `java` on PATH
 python benchmarks/lda.py fit       # wadai's fits of the same pools
 python benchmarks/lda.py compare   # scores the kept fits, and draws quality against time
-python benchmarks/lda.py nmi
+python benchmarks/lda.py seeds nmi
 """
 
 import json
@@ -29,7 +29,7 @@ OUR_SWEEPS = {
     10_000: (5, 10, 20, 80),
 }
 OUR_STEPS = (10, 40)
-# tomotopy, and MALLET at the largest K, are too far behind to need a full run.
+# tomotopy at the larger K, and MALLET at the largest, trail and get shorter runs.
 PEER_SWEEPS = {
     "topica-warp": {100: (50, 400), 1000: (50, 400), 10_000: (25, 400)},
     "topica-sparse": {100: (50, 400), 1000: (50, 400), 10_000: (4, 400)},
@@ -68,21 +68,23 @@ def peers():
                 run_peer(peer, n_topics, sweeps)
 
 
+def timed_fit(pools, n_topics, **settings):
+    SparseLDA(5, n_sweeps=5).fit(pools[:100])  # loads the compiled code
+    start = time.perf_counter()
+    model = SparseLDA(n_topics, n_jobs=THREADS, **settings).fit(pools)
+    seconds, counts = time.perf_counter() - start, model.word_topic_counts_
+    scale = 1 / (counts.sum(axis=0, dtype=float) + counts.shape[0] * model.beta_)
+    return Fit(seconds, (counts * scale).T, model.beta_ * scale, model.alpha_)
+
+
 def fit():
     pools = congress_pools()[0]
-    SparseLDA(5, n_sweeps=5).fit(pools[:100])  # loads the compiled code
     for n_topics, lengths in OUR_SWEEPS.items():
         runs = [("wadai", n, {"n_sweeps": n}) for n in lengths]
         published = {"n_sweeps": 0, "batch_size": 4000, "max_length": None}
         runs += [("wadai-stochastic", n, {"n_steps": n, **published}) for n in OUR_STEPS]
         for name, length, settings in runs:
-            start = time.perf_counter()
-            model = SparseLDA(n_topics, random_state=0, n_jobs=THREADS, **settings).fit(pools)
-            seconds, counts = time.perf_counter() - start, model.word_topic_counts_
-            scale = 1 / (counts.sum(axis=0, dtype=float) + counts.shape[0] * model.beta_)
-            keep_fit(
-                name, length, Fit(seconds, (counts * scale).T, model.beta_ * scale, model.alpha_)
-            )
+            keep_fit(name, length, timed_fit(pools, n_topics, random_state=0, **settings))
 
 
 def curve(name, n_topics, held_out):
@@ -126,6 +128,14 @@ def compare():
     figure.savefig(FIGURES / "lda-speed.png", dpi=110)
 
 
+def seeds():
+    """Show how far the default fit at K = 100, the closest race, varies with the seed."""
+    pools, held_out = congress_pools()
+    for seed in range(4):
+        fitted = timed_fit(pools, 100, random_state=seed)
+        print(f"seed {seed}: {fitted.seconds:.1f} s, {completion_perplexity(fitted, held_out):.1f}")
+
+
 def nmi():
     for name, n_topics in LABELLED.items():
         counts, labels = labelled(name)
@@ -138,4 +148,4 @@ def nmi():
 
 if __name__ == "__main__":
     for command in sys.argv[1:]:
-        {"peers": peers, "fit": fit, "compare": compare, "nmi": nmi}[command]()
+        {job.__name__: job for job in (peers, fit, compare, seeds, nmi)}[command]()

@@ -2,8 +2,8 @@
 
     python benchmarks/lda_peers.py PEER TOPICS SWEEPS
 
-Every peer starts from the same priors and learns them where it can. Only its sampling is timed,
-not reading the documents or exporting the model.
+Every peer starts from the same priors and learns them where it can. Its training call is timed,
+not reading the documents or fetching the model afterwards.
 """
 
 import shutil

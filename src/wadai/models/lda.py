@@ -28,7 +28,7 @@ ALPHA_SUM, FIRST_BETA = 5.0, 0.01
 # Gibbs sampling holds every token, so the longest documents of a larger corpus are thinned.
 MOST_TOKENS, SHORTEST_THINNED = 30_000_000, 50
 # By default there are about this many draws in all.
-DRAWS, FEWEST_SWEEPS, MOST_SWEEPS = 500_000_000, 40, 300
+DRAWS, FEWEST_SWEEPS, MOST_SWEEPS = 600_000_000, 40, 320
 BURN_IN, SAMPLES = 8, 12  # sweeps that find a document's topics
 TOKENS_A_CHAIN = 10_000_000
 TOKENS_FOR_THREADS = 50_000
@@ -47,7 +47,7 @@ class SparseLDA(TopicModel):
     alpha : The prior count of each topic in a document, α; by default 5 / K.
     beta : The prior count of each word in each topic, β. By default the sweeps learn it, from 0.01.
     learn_alpha : Whether to learn a separate α for each topic.
-    n_sweeps : Gibbs sweeps over all documents; by default 300, or down to 40 for a large corpus.
+    n_sweeps : Gibbs sweeps over all documents; by default 320, or down to 40 for a large corpus.
     n_steps : Stochastic steps, each on `batch_size` documents that are swept `batch_sweeps` times.
     step_offset, step_decay : τ and κ of the step size (τ + step)^−κ. By default τ makes the first
         step half the batch's share of the documents.
@@ -181,7 +181,7 @@ class SparseLDA(TopicModel):
         topics = WordTopics.from_matrix(self.word_topic_counts_)
         scaled = self.alpha_ / self._masses
         from_prior = self.word_topic_counts_ @ scaled + self.beta_ * scaled.sum()
-        halves, total = _halves(tokens), 0.0
+        halves, total = split_halves(tokens), 0.0
         for seen, unseen in (halves, halves[::-1]):
             mixtures, cells = self._document_topics(seen), unseen.tocsc()
             masses = topics.explain(cells, mixtures, self.beta_)[0]
@@ -298,7 +298,7 @@ class SparseLDA(TopicModel):
         return sparse.vstack(parts, format="csr")
 
 
-def _halves(tokens: Sparse) -> tuple[Sparse, Sparse]:
+def split_halves(tokens: Sparse) -> tuple[Sparse, Sparse]:
     """Toss a coin for each token. The coins follow from the document's words, not from its row."""
     keys, repeats = word_keys(tokens.shape[1], 0), tokens.data.astype(np.int64)
     hashes = np.repeat(tokens.astype(np.int64) @ keys | 1, np.diff(tokens.indptr))
