@@ -130,6 +130,15 @@ def make_result(n_bursts=3, text=None):
                 split(rank, "Coffee", 0.2 if rank == 2 else 0.6),
             ]
         ),
+        theme_groups=pl.DataFrame(
+            {"topic": [0, 0, 1, 1], "column": wrote("party"), "group": [wrote("Tea"), "Coffee"] * 2}
+            | {
+                "accounts": [300] * 4,
+                "posts": [3000, 9000, 8100, 900],
+                "share": [0.25, 0.75, 0.9, 0.1],
+            }
+            | {"usual_share": [0.8, 0.2, 0.3, 0.7], "label": "as first labelled"}
+        ),
         tracked=curve.with_columns(word=pl.lit(wrote("smoke"))),
         tracked_bursts=bursts.head(1).with_columns(word=pl.lit(wrote("smoke"))),
     )

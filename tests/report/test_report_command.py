@@ -128,7 +128,7 @@ def test_the_private_page_of_a_run_holds_no_post_or_account(original, folder, tm
         ({}, "Biterm Topic Model (Cheng et al., 2014) with 4 themes and", "Kleinberg"),
         ({"false_discovery_rate": 0.001}, "rate of 0.1%", "rate of 5%"),
         ({"events": False}, "distinct accounts exceed a negative binomial", "event"),
-        ({"detector": "sigma"}, "100 posts and the mean of all earlier", "binomial"),
+        ({"detector": "sigma"}, "100 posts and the mean of all earlier", "A theme bursts"),
         (
             {"detector": "sigma-others", "min_burst_posts": 7},
             "7 posts and the mean of all other",

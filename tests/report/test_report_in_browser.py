@@ -4,6 +4,7 @@ import csv
 import shutil
 from xml.etree import ElementTree
 
+import polars as pl
 import pytest
 from report.stand_in import make_result
 
@@ -173,6 +174,7 @@ def test_what_users_wrote_stays_text(visit, text):
         "blockquote",
         "#themes h3",
         "#words h3",
+        ".favourites a[href='#theme-0']",
         ".bars th >> nth=-1",
     ]:
         expect(page.locator(place).first).to_have_text(text)
@@ -188,6 +190,25 @@ def test_a_result_with_no_bursts_says_so(visit):
     expect(page.locator("h1")).to_contain_text("No bursts")
     expect(page.locator("#bursts")).to_contain_text("No topic rose far enough")
     expect(page.locator("#themes .main-svg").first).to_be_visible()
+    expect(page.locator("#groups .favourites")).to_have_count(2)
+
+
+def test_a_group_has_its_themes_and_its_most_one_sided_bursts_first(visit):
+    result = make_result()
+    tea = pl.col("group") == "Tea"
+    result.groups = result.groups.with_columns(
+        led=tea,
+        posts=300,
+        share=pl.col("rank").replace_strict({1: 0.4, 2: 0.99, 3: 0.8}),
+        usual_share=0.2,
+    )
+    page = visit(result)
+    expect(page.locator("#bursts .detail")).to_contain_text("More than usual came from party Tea")
+    row = page.locator("#groups tbody tr").first
+    expect(row.locator(".led a")).to_have_text(["バス 運休", "quiz night", "harbour fire"])
+    expect(row.locator(".favourites li")).to_have_text(["pub evening 90%, usually 30%"])
+    row.locator(".favourites a").click()
+    expect(page.locator("#themes h3")).to_have_text("pub evening")
 
 
 def test_the_private_page_works_without_posts(visit):

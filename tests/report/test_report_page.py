@@ -23,6 +23,27 @@ def text_of(page):
     )
 
 
+def favourites(page):
+    data = data_of(page)
+    names = {group["id"]: group["group"] for group in data["groups"]}
+    return {
+        names[row["id"]]: row["themes"] and row["themes"]["label"] for row in data["favourites"]
+    }
+
+
+def test_a_group_favours_the_themes_furthest_above_its_usual_share_but_not_by_a_few_posts():
+    result = make_result(0)
+    rows = [(900, share, 0.2) for share in (0.1, 0.3, 0.9, 0.4, 0.5, 0.6, 0.7)]
+    rows += [(3, 1.0, 0.2), (50, 0.01, 0.0), (0, 0.0, 0.2), (900, 0.5, None)]
+    table = pl.DataFrame(rows, ["posts", "share", "usual_share"], orient="row").with_columns(
+        topic=pl.int_range(len(rows)), column=pl.lit("party"), group=pl.lit("Tea")
+    )
+    result.theme_groups = table.with_columns(accounts="posts")
+    label = pl.col("topic").cast(pl.String)
+    result.topics = table.select("topic", "posts", kind=pl.lit("theme"), label=label, words=label)
+    assert favourites(render(result)) == {"Tea": ["8", "2", "6", "5", "4"]}
+
+
 def test_the_first_screen_says_what_was_analysed():
     text = text_of(render(make_result()))
     assert "900 accounts, 3 March to 11 April 2025. Times are in Asia/Tokyo." in text
@@ -36,9 +57,12 @@ def test_the_private_page_holds_nothing_of_posts_accounts_or_files():
     result.run["settings"] |= {"users": "/home/somebody/users.csv"}
     result.run["settings"]["reading"] = {"query": "from @account_1"}
     small = pl.col("group") == "Tea"
-    result.groups = result.groups.with_columns(
-        group=pl.when(small).then(pl.lit("Only Person")).otherwise("group"),
-        accounts=pl.when(small).then(2).otherwise("accounts"),
+    result.groups, result.theme_groups = (
+        table.with_columns(
+            group=pl.when(small).then(pl.lit("Only Person")).otherwise("group"),
+            accounts=pl.when(small).then(2).otherwise("accounts"),
+        )
+        for table in (result.groups, result.theme_groups)
     )
     secrets = [
         "Invented post",
@@ -62,7 +86,9 @@ def test_renaming_and_hiding():
         (1, "Fire at the docks"),
         (3, "quiz night"),
     ]
+    assert favourites(page) == {"Tea": ["Nights out"], "Coffee": None}
     assert "運休" not in page
+    assert "coffee morning" not in page
     assert "Hidden from this page: 2 topics, with 1 burst." in text_of(page)
     assert "Every burst is in a hidden topic" in render(make_result(), hidden=range(4))
     with pytest.raises(WadaiError, match="no topic 99"):

@@ -15,6 +15,7 @@ from wadai.report.view import View, seconds
 MOST_BURSTS = 5000
 MOST_THEMES = 300
 MOST_GROUPS = 5  # of one column in one burst, besides the one that led and the first
+MOST_FAVOURITES = 5  # themes of one group
 MOST_CHARACTERS = 700  # of one post
 LEAST_BYTES = 500_000
 
@@ -37,8 +38,7 @@ def gather(view: View, *, private: bool, room: int) -> Data:
     closing = timeline.tail(1).select(pl.col("time").dt.offset_by(view.width))
     themes = view.themes.head(MOST_THEMES)
     share_width, shares = view.shares(themes["topic"])
-    groups = _groups(view, private)
-    group_names = groups.select("id", "column", "group", "inferred").unique().sort("id")
+    group_names, groups, theme_groups = _groups(view, private)
     fixed = {
         "bins": bins,
         "end": closing.select(seconds("time")).item(),
@@ -70,11 +70,12 @@ def gather(view: View, *, private: bool, room: int) -> Data:
 
     n_tracked = add("tracked", _tracked(view), 0.3)
     n_themes = add("themes", _themes(themes, shares, examples), 0.25)
+    add("favourites", _favourites(view, theme_groups), 0.2)
     listed = add("bursts", _bursts(view.bursts.head(MOST_BURSTS), groups), 0.5)
     detailed = add("details", _details(view, listed, groups, examples, private), 1)
     arrays = "".join(f',"{name}":[{",".join(rows)}]' for name, rows in parts.items())
     text = f"{head[:-1]}{arrays}}}"
-    return Data(text, listed, detailed, n_themes, n_tracked, len(groups) > 0, share_width)
+    return Data(text, listed, detailed, n_themes, n_tracked, len(group_names) > 0, share_width)
 
 
 def _nest(table: pl.DataFrame, inner: pl.DataFrame, key: str, name: str) -> pl.DataFrame:
@@ -105,21 +106,59 @@ def _curve() -> list[pl.Expr]:
     return [_whole("posts"), pl.col("expected", "upper").cast(pl.Float64).round(1)]
 
 
-def _groups(view: View, private: bool) -> pl.DataFrame:
-    groups = view.result.groups.filter(
+def _groups(view: View, private: bool) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Return the groups, each with an `id`, and their rows for the bursts and the themes shown."""
+    group = ["inferred", "column", "group"]
+    of_bursts = view.result.groups.filter(
         pl.col("rank").is_in(view.bursts["rank"].head(MOST_BURSTS).implode())
     )
-    group = ("inferred", "column", "group")
+    of_themes = view.result.theme_groups.with_columns(inferred=False).filter(
+        pl.col("topic").is_in(view.themes["topic"].implode())
+    )
+    names = (
+        pl.concat(table.select(*group, "accounts") for table in (of_themes, of_bursts))
+        .group_by(group, maintain_order=True)
+        .max()
+    )
     if private:  # a small group's name may be a person's
-        groups = groups.filter(pl.max("accounts").over(group) >= SMALLEST_INFERRED)
+        names = names.filter(pl.col("accounts") >= SMALLEST_INFERRED)
     # Numbered so that columns keep the order of the users file.
-    groups = groups.with_row_index("id").with_columns(pl.min("id").over("inferred", "column"))
-    return groups.with_columns(id=pl.struct("inferred", "id", "group").rank("dense") - 1)
+    names = names.with_row_index("id").with_columns(pl.min("id").over("inferred", "column"))
+    names = names.sort("inferred", "id", "group").select(pl.row_index("id"), *group)
+    of_bursts, of_themes = (
+        table.join(names, on=group, maintain_order="left") for table in (of_bursts, of_themes)
+    )
+    return names, of_bursts, of_themes
+
+
+def _favourites(view: View, groups: pl.DataFrame) -> pl.DataFrame:
+    """Return the themes that each group talks about most out of proportion.
+
+    They are chosen by the ratio less three standard errors, so that a few posts cannot win.
+    """
+    usual = pl.col("usual_share")
+    ratio = pl.col("share") / usual  # infinite where the group talks of nothing else
+    at_least = ratio * (1 - 3 * ((1 - usual) / pl.col("posts")).sqrt())
+    chosen = (
+        groups.filter(pl.col("posts") > 0, at_least.fill_nan(0) > 1)
+        .sort(at_least, descending=True, maintain_order=True)
+        .filter(pl.row_index().over("id") < MOST_FAVOURITES)
+        .sort(ratio, descending=True, maintain_order=True)
+        .select("id", "topic", _rounded("share"), usual=_rounded("usual_share"))
+        .join(view.themes.select("topic", "label"), on="topic", maintain_order="left")
+    )
+    sizes = groups.group_by("id").agg(pl.sum("posts")).sort(-pl.col("posts"), "id")
+    return _nest(sizes, chosen, "id", "themes")
 
 
 def _bursts(bursts: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
+    # Squared, as in a chi-squared test: by size alone, a holiday beats a group's own agenda.
+    size = pl.coalesce("posts", "accounts") / pl.col("share")
+    excess = (size * (pl.col("share") - pl.col("usual_share")) ** 2).round_sig_figs(3)
     roles = groups.group_by(pl.col("rank").cast(bursts.schema["rank"])).agg(
-        led=pl.col("id").filter("led"), first=pl.col("id").filter("was_first")
+        led=pl.col("id").filter("led"),
+        excess=excess.filter("led"),
+        first=pl.col("id").filter("was_first"),
     )
     return bursts.select(
         *("rank", "topic", "kind", "label", "when", "accounts", "recurs", "ongoing"),

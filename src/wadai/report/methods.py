@@ -74,8 +74,10 @@ def _topics(view: View) -> Iterator[str]:
         if settings["events"]:
             events = count(len(view.result.topics.filter(kind="event")), "event topic")
             yield (
-                f"Beside the themes, we found {events} from words that rose together far above "
-                f"their usual rates, {_controlled(settings)} over all words and times."
+                f"Beside the themes, we found {events} from words whose use rose together to at "
+                "least three times a negative binomial baseline of the previous 28 days, "
+                f"{_controlled(settings)} over all words and times. Posts were given to events by "
+                "their words, and the themes shared the rest."
             )
         yield f"A topic's volume is the sum of the posts' topic probabilities {bins}."
     else:
@@ -115,6 +117,8 @@ def _bursts(run: Run) -> Iterator[str]:
             f"for overall activity and for daily and weekly habits, {_controlled(settings)}, "
             f"and number at least {floor:,}."
         )
+        if settings["events"]:
+            yield "A theme's burst that rose by the words of an event at that time was dropped."
     elif detector == "kleinberg":
         minimum = f", keeping those of at least {count(floor, 'post')}" if floor else ""
         yield f"Bursts were found with Kleinberg's (2003) batched model (s = 2, γ = 1){minimum}."
@@ -132,6 +136,11 @@ def _accounts(view: View) -> Iterator[str]:
         yield (
             "A group's share of a burst was compared with its share of the other posts from "
             "around the same time."
+        )
+    if len(view.result.theme_groups):
+        yield (
+            "A group's share of a theme, counting each post under its likeliest topic, was "
+            "compared with its share of all other posts."
         )
     if groups["inferred"].any():
         yield (

@@ -32,7 +32,9 @@ function leaders(burst, splits) {
     const who = inferred ? ["accounts inferred as ", el("b", {}, group)] : [`${column} `, el("b", {}, group)];
     return [who, ` (${percent(share)}, usually ${percent(usual)})`];
   });
-  return named.length > 0 && el("p.sentence", {}, "Led by ", joined(named, " and "), ".");
+  // "Led by" would be quoted as "wrote most of it".
+  const opening = led.every(({ share }) => share > 0.5) ? "Led by " : "More than usual came from ";
+  return named.length > 0 && el("p.sentence", {}, opening, joined(named, " and "), ".");
 }
 
 /** A series from bin number `bin` on, with its times and the posts that fall in one of `bursts`. */

@@ -2,19 +2,32 @@
 
 function groupSection(section) {
   const FIRST_ROWS = 6;
-  const tallies = new Map(data.groups.map((group) => [group.id, { ...group, led: [], first: [] }]));
+  const tallies = new Map(data.groups.map((group) => [group.id, { ...group, led: [], first: [], posts: 0 }]));
+  for (const favourites of data.favourites) Object.assign(tallies.get(favourites.id), favourites);
   for (const burst of data.bursts) {
     for (const role of ["led", "first"]) for (const id of burst[role] ?? []) tallies.get(id)[role].push(burst);
   }
   const all = [...tallies.values()];
+  const stacked = (className, heading, items) =>
+    items.length > 0 && el("ul", { className, ariaLabel: heading }, items.map((item) => el("li", {}, item)));
+  const favourite = ({ topic, label, share, usual }) => [
+    themes.has(topic) ? linkTo(`theme-${topic}`, label) : label,
+    " ",
+    el("span.note", {}, `${percent(share)}, usually ${percent(usual)}`),
+  ];
+  const topLed = ({ id, led }) => {
+    const excess = (burst) => burst.excess[burst.led.indexOf(id)];
+    return [...led].sort((a, b) => excess(b) - excess(a)).slice(0, 5);
+  };
+  const [THEMES, BURSTS] = ["Themes that it favours, and its share of them", "Top bursts that it led"];
   for (const name of new Set(all.map(columnName))) {
     const members = all.filter((group) => columnName(group) === name);
     const options = [["led", "Led by"], ["first", "First:"]].flatMap(([role, text]) =>
       members.filter((group) => group[role].length).map(({ id, group }) => new Option(`${text} ${group}`, `${role}:${id}`)),
     );
-    form.who.append(el("optgroup", { label: name }, options));
+    form?.who.append(el("optgroup", { label: name }, options));
 
-    members.sort((a, b) => b.led.length - a.led.length || b.first.length - a.first.length);
+    members.sort((a, b) => b.led.length - a.led.length || b.first.length - a.first.length || b.posts - a.posts);
     const number = (group, role, ariaLabel) => {
       const onclick = () => filterBursts({ who: `${role}:${group.id}` });
       const text = whole(group[role].length);
@@ -24,9 +37,11 @@ function groupSection(section) {
       group.group,
       number(group, "led", `led by ${group.group}`),
       group.inferred ? "–" : number(group, "first", `where ${group.group} was first`),
-      joined(group.led.slice(0, 4).map((burst) => linkTo(`burst-${burst.rank}`, burst.label)), "\u2002·\u2002"),
+      stacked("led", BURSTS, topLed(group).map((burst) => linkTo(`burst-${burst.rank}`, burst.label))),
+      stacked("favourites", THEMES, rows(group.themes).map(favourite)),
     ];
-    const overview = table("overview ruled", [name, "Bursts led", "First to post", "Top bursts that it led"], members.map(line));
+    const headings = [name, "Bursts led", "First to post", BURSTS, members[0].inferred ? "" : THEMES];
+    const overview = table("overview ruled", headings, members.map(line));
     const rest = [...overview.tBodies[0].rows].slice(FIRST_ROWS);
     const showRest = (shown) => rest.forEach((row) => (row.hidden = !shown));
     const more = tool(`Show all ${members.length}`, () => {
@@ -37,9 +52,10 @@ function groupSection(section) {
     $(".tables", section).append(overview, rest.length ? more : "");
   }
   $("#save-groups").onclick = () =>
-    saveCsv("groups", all.map(({ column, group, inferred, led, first }) => (
-      { column, group, inferred, bursts_led: led.length, first_to_post: inferred ? null : first.length }
-    )));
+    saveCsv("groups", all.map(({ column, group, inferred, led, first, themes }) => ({
+      column, group, inferred, bursts_led: led.length, first_to_post: inferred ? null : first.length,
+      favoured_themes: themes?.label.join("; "),
+    })));
 }
 
 function wordDetail({ word, total, columns, found, key }) {
