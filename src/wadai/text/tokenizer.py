@@ -61,7 +61,8 @@ class Tokenizer:
         chunks = (column.slice(start, CHUNK) for start in range(0, len(column), CHUNK))
         with Workers(self.n_jobs) as workers:
             mapper = choose_map(workers, japanese_share(column) * len(column))
-            return pl.concat(mapper(self._lists, chunks))
+            lists: Iterator[pl.Series] = mapper(self._lists, chunks)
+            return pl.concat(lists)
 
     def _lists(self, texts: pl.Series) -> pl.Series:
         return self.split(content(texts)).to_lists().alias("tokens")
