@@ -14,6 +14,7 @@ from wadai.errors import WadaiError
 from wadai.models import tag_kernels
 from wadai.models.base import TopicModel
 from wadai.models.counts import as_token_lists, canonical, count_tokens, extend_vocabulary
+from wadai.models.lda import split_halves
 from wadai.models.tag_sampler import Priors, TagChain
 from wadai.workers import Workers
 
@@ -108,20 +109,18 @@ class TagModel(TopicModel):
         return self._document_shares(self._fold_in(self._counts(X, "keep")))
 
     def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean log-likelihood of every other word of a document, given the rest."""
-        counts = self._counts(X, "keep")
-        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-        ends = np.concatenate([[0], np.cumsum(np.ceil(counts.data), dtype=np.float64)])
-        before = ends[:-1] - ends[counts.indptr[rows]]
-        held_out = (before % 2 + np.diff(ends)) // 2
-        if not held_out.any():
+        """Return the mean log-likelihood of a word, given the other half of its document."""
+        tokens = self._counts(X, "keep").ceil()
+        if not (tokens.sum(axis=1) > 1).any():
             raise WadaiError("No document has two known words; score longer documents.")
-        counts.data = (np.diff(ends) - held_out).astype(np.float32)
-        shares = _shares(self._fold_in(counts) + self.alpha)
-        likelihood = np.zeros(len(rows))
-        for share, words in zip(shares.T, self.components_, strict=True):
-            likelihood += share[rows] * words[counts.indices]
-        return float(np.average(np.log(likelihood), weights=held_out))
+        halves, total = split_halves(tokens), 0.0
+        for seen, unseen in (halves, halves[::-1]):
+            shares, cells = _shares(self._fold_in(canonical(seen)) + self.alpha), unseen.tocoo()
+            likelihood = np.zeros(cells.nnz)
+            for share, words in zip(shares.T, self.components_, strict=True):
+                likelihood += share[cells.row] * words[cells.col]
+            total += cells.data @ np.log(likelihood)
+        return float(total / tokens.data.sum(dtype=np.float64))
 
     def tag_probabilities(self, X: Any) -> Floats:
         """Return documents × tags: the probability of a relevant tag, given the words alone."""
