@@ -44,6 +44,13 @@ def test_planted_topics_are_found(settings, length):
     assert model.perplexity(planted(50, length=length, seed=1)) < 12
 
 
+def test_with_few_documents_a_topic_the_start_gives_every_subject_its_own():
+    counts = np.random.default_rng(0).poisson(np.kron(np.eye(60), np.full((4, 10), 8)))
+    model = SparseLDA(60, n_sweeps=1, random_state=0).fit(counts)
+    subjects = np.array(model.top_words(10)["words"].to_list()) // 10
+    assert sorted(subjects.tolist()) == [[subject] * 10 for subject in range(60)]
+
+
 def test_alpha_follows_how_common_a_topic_is():
     model = SparseLDA(2, random_state=0).fit(planted(400, "aaaab"))
     assert subjects_of(model) == ["a", "b"]

@@ -23,7 +23,7 @@ def first_topics(tokens: Sparse, n_topics: int, random: np.random.Generator) -> 
     short = are_short(tokens)
     if short and tokens.shape[1] * n_topics < LARGEST_KMEANS:
         return np.maximum(cluster_documents(tokens, n_topics, random), 0)
-    topics = random.permutation(tokens.shape[0]) % n_topics
+    topics: Ints = random.permutation(tokens.shape[0]) % n_topics
     if short or 2 * n_topics < tokens.shape[0] < CROWDED_TOPIC * n_topics:
         _gather_at_seeds(_keywords(tokens), topics, n_topics, random)
     return topics
