@@ -155,7 +155,8 @@ class Chain:
 
         def blend(span: tuple[int, int]) -> Floats:
             totals = np.zeros(self.n_topics)
-            lda_kernels.blend(*span, *(*arguments, totals))
+            everything: tuple[Any, ...] = (*span, *arguments, totals)
+            lda_kernels.blend(*everything)
             return totals
 
         # Cut by size alone, so that the totals are summed in one order on any number of threads.
