@@ -30,7 +30,7 @@ function arrange(labels) {
 function shorten(label, pen, room) {
   let kept = [...label].slice(0, 80).join("");
   while (pen.measureText(label).width > room) {
-    kept = kept.replace(/\s+\S*$|.$/su, "");
+    kept = kept.replace(/,?\s+\S*$|.$/su, "");
     label = `${kept}…`;
   }
   return label;
