@@ -28,7 +28,7 @@ def speed():
     for name, japanese in ("japanese", "names"), ("japanese", "published"), ("congress", "names"):
         texts = pl.read_parquet(DATA / f"{name}_posts.parquet")["text"]
         start = time.process_time()
-        Tokenizer(japanese=japanese)(texts)
+        Tokenizer(n_jobs=1, japanese=japanese)(texts)
         seconds = time.process_time() - start
         print(
             f"{name} ({japanese}): {seconds:.2f} CPU s, {len(texts) / seconds:,.0f} posts a second"

@@ -12,7 +12,7 @@ import polars as pl
 
 from wadai import __version__, tables
 from wadai.accounts.groups import burst_groups, theme_groups
-from wadai.accounts.profiles import account_key
+from wadai.accounts.names import account_key
 from wadai.arrays import Bools
 from wadai.folder import carry
 from wadai.memory import check_memory
@@ -178,8 +178,7 @@ def _warnings(corpus: Corpus, strays: Bools, users: pl.DataFrame | None) -> Iter
             "them, name it with --user-column."
         )
     elif users is not None:
-        listed, authors = (account_key(pl.lit(names)) for names in (users["user"], corpus.accounts))
-        if not pl.select(listed.is_in(authors.implode()).any()).item():
+        if not account_key(users["user"]).is_in(account_key(corpus.accounts).implode()).any():
             yield "No account of the users table wrote a post; check that both name them alike."
 
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from wadai.accounts.keywords import Keyword
-from wadai.accounts.profiles import account_key
+from wadai.accounts.names import account_key
 from wadai.errors import WadaiError
 from wadai.read.sources import Source
 from wadai.read.users import read_users

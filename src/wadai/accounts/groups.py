@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from wadai.accounts.names import account_key
 from wadai.arrays import Bools, Ints
 
 SMALLEST_INFERRED = 10  # accounts on each side of an inferred split
@@ -62,13 +63,13 @@ def burst_groups(
         .with_columns(pl.col("posts", "low", "high").cast(pl.Int64))
         .collect(engine="streaming")
     )
-    names, tables = _plain(accounts), []
+    names, tables = account_key(accounts), []
     for column, values in _columns(names, users):
         split = _split(posts, voices, values).with_columns(column=pl.lit(column), inferred=False)
         tables.append(_compare(split, "posts"))
     if members is not None:
         for (keyword,), rows in members.group_by("keyword", maintain_order=True):
-            belongs = names.is_in(_plain(rows["user"]).implode())
+            belongs = names.is_in(account_key(rows["user"]).implode())
             tables.append(_inferred(_split(posts, voices, belongs), keyword))
 
     first_post = pl.col("first_post").cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(tz)
@@ -103,7 +104,7 @@ def theme_groups(
     is_new = np.append(True, keys[1:] != keys[:-1])[: len(keys)]
     tables = [
         _theme_split(keys, is_new, n_themes, values).with_columns(column=pl.lit(column))
-        for column, values in _columns(_plain(accounts), users)
+        for column, values in _columns(account_key(accounts), users)
     ]
     return _stack(tables, schema)
 
@@ -155,15 +156,11 @@ def _stack(tables: list[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
     )
 
 
-def _plain(names: pl.Series) -> pl.Series:
-    return names.cast(pl.String).str.strip_chars().str.strip_prefix("@").str.to_lowercase()
-
-
 def _columns(names: pl.Series, users: pl.DataFrame | None) -> Iterator[tuple[str, pl.Series]]:
     """Yield each column that can group accounts, with its value for every one of `names`."""
     if users is None:
         return
-    users = users.with_columns(_plain(users["user"])).unique("user", keep="first")
+    users = users.with_columns(account_key(users["user"])).unique("user", keep="first")
     known = names.to_frame("user").join(users, on="user", how="left", maintain_order="left")
     for column in known.drop("user", "bio", strict=False):
         if column.dtype.is_nested() or column.dtype == pl.Binary:

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from wadai import progress
 from wadai.accounts.keywords import plain
+from wadai.accounts.names import account_key
 from wadai.arrays import Bools, Ints, Sparse
 from wadai.errors import WadaiError
 from wadai.models.counts import canonical, count_tokens
@@ -43,11 +44,6 @@ class Profiles:
     @property
     def has_bio(self) -> Bools:
         return (self.bios.str.strip_chars() != "").to_numpy()
-
-
-def account_key(names: pl.Expr) -> pl.Expr:
-    """One spelling for @Name, Name and name."""
-    return names.cast(pl.String).str.strip_chars().str.strip_prefix("@").str.to_lowercase()
 
 
 def build_profiles(

@@ -50,7 +50,7 @@ class SparseLDA(TopicModel):
     n_sweeps : Gibbs sweeps over all documents; by default 320, or down to 40 for a large corpus.
     n_steps : Stochastic steps, each on `batch_size` documents that are swept `batch_sweeps` times.
     step_offset, step_decay : τ and κ of the step size (τ + step)^−κ. By default τ makes the first
-        step half the batch's share of the documents.
+        step half the batch's share of the documents, or down to a tenth of a share under 5%.
     max_length : A longer document is thinned to an even sample of this many words; None for never.
     random_state : The seed. It gives the same model on any number of threads.
     n_jobs : Threads; by default all cores.
@@ -243,9 +243,10 @@ class SparseLDA(TopicModel):
     def _step_through(self, trainer: Trainer, counts: Sparse) -> None:
         documents = np.flatnonzero(np.diff(counts.indptr))
         n_drawn = min(self.batch_size, len(documents))
-        offset = self.step_offset or (len(documents) / n_drawn * 2) ** (
-            1 / max(self.step_decay, 0.1)
-        )
+        # A small topic is in few batches, and large steps forget it between two of them.
+        share = n_drawn / len(documents)
+        first_step = share * np.clip(10 * share, 0.1, 0.5)
+        offset = self.step_offset or first_step ** (-1 / max(self.step_decay, 0.1))
         with progress.task("Fitting topics", self.n_steps) as advance:
             for step in range(self.n_steps):
                 batch = counts[trainer.random.choice(documents, n_drawn, replace=False)]
