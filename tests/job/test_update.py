@@ -119,6 +119,14 @@ def test_updates_add_up_and_repeating_one_changes_nothing(tmp_path, model):
         once.burst_posts(1)
 
 
+def test_lda_learns_only_the_new_posts_of_a_pool(tmp_path):
+    posts = stream(*(posts_about(FLOOD, 60, day) for day in range(5, 12)))
+    before = wadai.analyze(posts, tmp_path, model="hashtag-lda").model.word_topic_counts_.sum()
+    late = posts_about(FLOOD, 1, 8).with_columns(text=pl.lit("flood levee #floodwatch"))
+    after = wadai.update(tmp_path, late).model.word_topic_counts_.sum()
+    assert after - before == pytest.approx(3, abs=0.1)
+
+
 def test_a_later_deletion_removes_the_post_and_its_text(tmp_path):
     posts = stream(posts_about(FLOOD, 80, 10)).with_columns(
         id=(10**18 + pl.row_index().cast(pl.Int64)).cast(str)

@@ -117,7 +117,12 @@ class PoolRoute(Route):
             return
         self.model.vocabulary_ = None
         if first_new:
-            self.model.partial_fit(self._counts[grown])
+            # The model has already counted a pool's earlier posts.
+            is_new = np.arange(self.corpus.n_posts)[:, None] >= first_new
+            added = replace(self._pools, members=(self._pools.members * is_new).tocsr())
+            added.members.eliminate_zeros()
+            counts = pool_counts(self.corpus, added, self._words, repeats=repeats)
+            self.model.partial_fit(counts[grown])
         else:
             if self.settings.lda_inference == "stochastic":
                 self.model.set_params(n_sweeps=0, n_steps=1000, batch_size=1000, max_length=None)
