@@ -178,7 +178,8 @@ def _warnings(corpus: Corpus, strays: Bools, users: pl.DataFrame | None) -> Iter
             "them, name it with --user-column."
         )
     elif users is not None:
-        if not account_key(users["user"]).is_in(account_key(corpus.accounts).implode()).any():
+        authors = account_key(corpus.accounts).implode()
+        if not account_key(users["user"]).is_in(authors).any():
             yield "No account of the users table wrote a post; check that both name them alike."
 
 
