@@ -90,7 +90,7 @@ def analyze(
         lda_inference=lda_inference,
         hashtag_counting=hashtag_counting,
         track=list(dict.fromkeys(_as_list(track))),
-        keywords=_as_list(keywords),
+        keywords=[word if isinstance(word, str) else list(word) for word in _as_list(keywords)],
         tokenizer=Tokenizer(stop_words, dictionary, japanese).settings,
         reading=reading,
     )

@@ -32,7 +32,7 @@ from wadai.trends.bins import Bins, as_times, plausible
 from wadai.trends.bursts import find_topic_bursts
 from wadai.trends.events import Events, find_events
 from wadai.trends.routes import ROUTES
-from wadai.trends.spans import Timeline
+from wadai.trends.spans import Timeline, unexplained_rises
 from wadai.trends.tracking import track_words
 from wadai.trends.volumes import UNASSIGNED
 from wadai.workers import Workers
@@ -131,6 +131,7 @@ def run_job(
             "unassigned": int(np.sum((assignment.topic == UNASSIGNED) & ~withdrawn)),
             "words": model.n_features_in_,
         }
+        notes += unexplained_rises(timeline, bursts.post_rank, settings)
         notes += _warnings(corpus, ~counted & ~withdrawn, old.users)
         run = _run_record(old, settings, spool.log, counts, notes, bins)
         store.write_run(run | {"seconds": seconds})

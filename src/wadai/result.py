@@ -46,7 +46,8 @@ class Result:
     @property
     def posts(self) -> pl.LazyFrame:
         """Every post's id, time, user, topic, weight and burst; `.collect()` reads them."""
-        return scan(self.folder / "posts.parquet")
+        posts = scan(self.folder / "posts.parquet")
+        return posts.collect().lazy() if self._temporary else posts  # it may outlive the folder
 
     @property
     def new_bursts(self) -> pl.DataFrame:

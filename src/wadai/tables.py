@@ -192,8 +192,6 @@ def write_tables(store: Store, tables: dict[str, pl.DataFrame]) -> None:
     for name, table in tables.items():
         store.write_table(name, table)
     # The others are there only if they were asked for.
-    asked = {name: name for name in ("groups", "theme_groups", "tracked")} | {
-        "tracked_bursts": "tracked"
-    }
-    for name in ("bursts", "topics", *(name for name, by in asked.items() if len(tables[by]))):
+    asked = [name for name in ("groups", "theme_groups", "tracked") if len(tables[name])]
+    for name in ("bursts", "topics", *asked, *["tracked_bursts"] * ("tracked" in asked)):
         write_csv(tables[name], store.folder / f"{name}.csv")

@@ -83,6 +83,20 @@ def test_an_event_is_timed_in_the_bins_asked_for():
     assert spans(wadai.analyze(posts, bin="1w")) == [(14, 20, 60)]
 
 
+def test_wide_bins_do_not_dilute_an_events_ratio():
+    posts = stream(posts_about(THEMES[1], 200, 20), daily=50)
+    daily, monthly = (wadai.analyze(posts, bin=size).bursts for size in ("1d", "1mo"))
+    assert monthly["ratio"].item() == pytest.approx(daily["ratio"].item(), rel=0.01)
+    assert monthly["ratio"].item() > 3
+
+
+def test_a_rise_of_everything_is_noted():
+    surge = [posts_about(words, 200, 20) for words in THEMES]
+    [note] = wadai.analyze(stream(*surge)).run["notes"]
+    assert note.startswith("From 2025-03-23")
+    assert wadai.analyze(stream(posts_about(FLOOD, 1000, 20))).run["notes"] == []
+
+
 QUIET = {
     "nothing": lambda: stream(),
     "one account, one text": lambda: stream(

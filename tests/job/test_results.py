@@ -131,6 +131,10 @@ def test_missing_authors_and_unmatched_users_are_noted():
     )
 
 
+def test_the_posts_table_outlives_a_temporary_result():
+    assert len(wadai.analyze(stream()).posts.collect()) == 2800
+
+
 def test_own_tokens_and_one_topic():
     posts = stream().with_columns(tokens=pl.col("text").str.to_uppercase().str.split(" "))
     result = wadai.analyze(posts, topics=1)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from wadai.cli.reading import Posts, with_reading
+from wadai.cli.run import Jobs
 from wadai.cli.summary import printable
 from wadai.read.options import ReadOptions
 
@@ -57,7 +58,7 @@ def attributes(
     ] = False,
     topics: Annotated[int, _option(metavar="K", text="Topics of the topic models.", min=1)] = 100,
     seed: Annotated[int, _option(metavar="N", text="The same seed gives the same result.")] = 0,
-    jobs: Annotated[int | None, _option(metavar="N", text="Cores to use. Default: all.")] = None,
+    jobs: Jobs = None,
 ) -> None:
     """Find the accounts that post like those whose bio has a keyword."""
     from wadai import progress

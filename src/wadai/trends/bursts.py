@@ -14,7 +14,7 @@ from wadai.trends.detectors import Detection
 from wadai.trends.events import Events
 from wadai.trends.portraits import PORTRAIT_SCHEMA, Portraitist
 from wadai.trends.recurrence import find_recurrence
-from wadai.trends.spans import Timeline, detect_topics, event_spans, span_of_posts
+from wadai.trends.spans import Timeline, detect_topics, event_spans, in_shown_bins, span_of_posts
 from wadai.trends.tally import group_posts
 from wadai.trends.volumes import Assignment, with_times
 
@@ -43,6 +43,7 @@ def find_topic_bursts(
     An event was tested when it was found, and its volume is zero elsewhere, so `auto` judges only
     the themes. The published detectors take every topic's volume as it stands.
     """
+    events = in_shown_bins(events, activity, timeline)
     portray = Portraitist(activity, assignment.weight)
     account, detector, n_themes = activity.corpus.account, settings.detector, settings.topics or 0
 

@@ -1,6 +1,6 @@
 """When each topic bursts: an event over the bins that hold its posts, a series by a detector."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import polars as pl
 
 from wadai.arrays import Bools, Floats, Ints
 from wadai.settings import Settings
+from wadai.trends.activity import Activity
 from wadai.trends.bins import Bins
 from wadai.trends.detectors import Counts, Detection, find_bursts
 from wadai.trends.events import Events
@@ -75,6 +76,38 @@ class Timeline:
             posts[k] = np.bincount(bins, minlength=len(self.bins))
             voices[k] = np.bincount(pairs % len(self.bins), minlength=len(self.bins))
         return posts, voices
+
+
+def in_shown_bins(events: Events, activity: Activity, timeline: Timeline) -> Events:
+    """Spread each event's usual share over the bins shown, where those outlast the event.
+
+    An event has no posts while it is not active, so none are expected of it then.
+    """
+    since, until = events.table["since"].to_numpy(), events.table["until"].to_numpy()
+
+    def posts_around(bins: Bins, totals: Ints) -> Ints:
+        reached = np.append(0, np.cumsum(totals))
+        low = np.searchsorted(bins.edges[1:], since, side="right")
+        return np.asarray(reached[np.searchsorted(bins.edges[:-1], until)] - reached[low])
+
+    active = posts_around(activity.bins, activity.sizes)
+    shown = np.maximum(posts_around(timeline.bins, timeline.totals), 1)
+    table = events.table.with_columns(pl.col("usual_share") * np.minimum(active / shown, 1))
+    return replace(events, table=table)
+
+
+def unexplained_rises(timeline: Timeline, post_rank: Ints, settings: Settings) -> list[str]:
+    """Return notes on the largest rises of the whole stream that the bursts do not account for."""
+    bins, totals = timeline.bins, timeline.totals.astype(np.float64)
+    counts = Counts(posts=totals[None], times=bins.times, covered=bins.covered)
+    rises = find_bursts(counts, false_discovery_rate=settings.false_discovery_rate, min_ratio=3)
+    in_bursts = np.bincount(timeline.post_bins[post_rank > 0], minlength=len(bins))
+    return [
+        f"From {bins.times[start].isoformat()}, the whole stream rose to {posts:,.0f} posts, "
+        f"{posts / usual:,.0f} times the usual, mostly on the same subjects as ever."
+        for start, end, posts, usual in rises.bursts["start", "end", "posts", "expected"].rows()
+        if in_bursts[start : end + 1].sum() < (posts - usual) / 3
+    ][:3]
 
 
 def event_spans(events: Events, timeline: Timeline) -> pl.DataFrame:

@@ -93,9 +93,8 @@ def find_stories(activity: Activity, start: int, dispersion: float, taken: Bools
 def _join(stories: list[Story], pause: int) -> list[Story]:
     """From the strongest down, join each story to the likest stronger one, if any is like it."""
     joined: list[Story] = []
-    holders: defaultdict[tuple[int, int], set[int]] = defaultdict(
-        set
-    )  # by word and stretch of time
+    # The stories that each word leads, in each stretch of time.
+    holders: defaultdict[tuple[int, int], set[int]] = defaultdict(set)
     for story in sorted(stories, key=lambda story: story.log_p):
         leading = list(story.profile)[:20]
         stretches = range((story.first - pause) // pause, (story.last + pause) // pause + 1)
