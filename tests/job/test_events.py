@@ -129,6 +129,20 @@ def test_ordinary_reposting_makes_no_burst():
     assert wadai.analyze(posts.select("id", "time", "user", "text")).bursts.is_empty()
 
 
+def test_a_theme_that_falls_at_the_only_weekend_did_not_burst_before_it():
+    posts = generate(2_000_000, days=7, japanese=0, n_events=0).posts
+    result = wadai.analyze(posts.select("time", "user", "text"), tz="Asia/Tokyo", events=False)
+    assert result.topics["words"].str.contains("train").any()
+    assert result.bursts.filter(pl.col("start") == result.totals["time"][0]).is_empty()
+
+
+def test_a_chance_word_does_not_grow_into_the_theme_around_it():
+    busier = posts_about(STRIKE, 28 * 150, 0, days=28), posts_about(STRIKE, 150, 20)
+    rare = posts_about(STRIKE, 12, 20).with_columns(pl.col("text") + " offside")
+    bursts = wadai.analyze(stream(*busier, rare, daily=2000)).bursts
+    assert bursts.filter(kind="event")["posts"].sum() <= 40
+
+
 def test_copies_are_flagged_ranked_low_and_give_distinct_examples():
     copies = posts_about(FLOOD, 150, 14).with_columns(text=pl.lit(f"RT @someone: {FLOOD}"))
     posts = stream(copies, posts_about(FLOOD, 3, 14), posts_about(STRIKE, 60, 20))

@@ -15,7 +15,14 @@ from scipy import sparse
 from wadai.arrays import Floats, Ints
 from wadai.trends.activity import Activity
 from wadai.trends.detectors.significance import log_tail
-from wadai.trends.fragments import OWN_SHARE, RISING_RATIO, SEED_RATIO, rates_elsewhere, stretch
+from wadai.trends.fragments import (
+    OWN_SHARE,
+    RISING_RATIO,
+    SEED_COVERAGE,
+    SEED_RATIO,
+    rates_elsewhere,
+    stretch,
+)
 from wadai.trends.stories import Story, longest_pause, surprise
 
 KEY_WORDS = 100
@@ -51,7 +58,8 @@ def fit_event_topic(activity: Activity, story: Story) -> EventTopic:
     within = inside / size
     without = rates_elsewhere(inside, seen, max(exposure - size, 0) + 1, rates)
     weights = surprise(inside, without * size)
-    risen = seen >= RISING_RATIO * rates * exposure
+    # A word that is nearly all elsewhere would draw in the whole theme that the story resembles.
+    risen = (seen >= RISING_RATIO * rates * exposure) & (inside >= SEED_COVERAGE * seen)
     keys = np.argsort(-weights * risen, kind="stable")[:KEY_WORDS]
     keys = keys[: max(1, np.sum((weights * risen)[keys] > 0))]
     # The anchors burst on their own and mostly in this story, so their counts trace it.

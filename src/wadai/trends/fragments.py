@@ -18,6 +18,8 @@ SEED_LOG_P = -11.0
 RISING_RATIO = 1.5
 RISING_LOG_P = -3.0
 OWN_SHARE = 0.5
+# A fragment in which the seed is rarer than this has drifted into a theme that is merely up.
+SEED_COVERAGE = 0.1
 
 
 class Fragment(NamedTuple):
@@ -144,6 +146,8 @@ class _Grid:
             )
             odds = lifts[likely] - absence + np.log(mass / n_outside)
             before, members = len(members), np.union1d(core, likely[odds > 0])
+            if self._weights[members].sum() * SEED_COVERAGE > self._weights[core].sum():
+                return core
             if len(members) == before:
                 break
         return members

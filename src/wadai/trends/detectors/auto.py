@@ -45,6 +45,8 @@ def auto(
         cells = runs.cells
         log_p = np.where(posts[cells] >= min_ratio * expected[cells], judged.log_p[cells], 0)
         log_p = runs.reduce(log_p, np.minimum) * (runs.sum(evidence) >= min_posts)
+        # A series that was high from its start, and for most of its history, fell: it never rose.
+        log_p *= (runs.start > calendar.night) | (runs.lengths <= posts.shape[1] / 2)
         q = q_values(log_p, n_tests)
         return runs[q <= false_discovery_rate], q[q <= false_discovery_rate]
 
