@@ -12,6 +12,7 @@ from wadai.trends.activity import Activity
 from wadai.trends.bins import SECOND, Bins, as_times
 from wadai.trends.detectors import Detection
 from wadai.trends.events import Events
+from wadai.trends.fragments import FEWEST_VOICES
 from wadai.trends.portraits import PORTRAIT_SCHEMA, Portraitist
 from wadai.trends.recurrence import find_recurrence
 from wadai.trends.spans import Timeline, detect_topics, event_spans, in_shown_bins, span_of_posts
@@ -64,7 +65,7 @@ def find_topic_bursts(
     spans, detection = detect_topics(assignment, n_series, timeline, account, settings)
     table = describe(spans)
     if detector == "auto":
-        large = of_events.filter(pl.col("posts") >= (settings.min_burst_posts or 0))
+        large = of_events.filter(pl.col("posts") >= (settings.min_burst_posts or FEWEST_VOICES))
         table = pl.concat([large, _without_echoes(table, of_events)])
     if assignment.hashtags is not None:
         table = _with_pooled_hashtags(table, assignment.hashtags)
