@@ -14,6 +14,7 @@ from wadai.arrays import Array, Ints
 from wadai.errors import WadaiError
 from wadai.read.parquet import scan
 from wadai.read.parts import read_part, write_part
+from wadai.text.columns import ArrayWriter
 
 FORMAT_VERSION = 1
 # Everything at the top of a folder that a run or an update replaces or removes.
@@ -94,7 +95,9 @@ class Store:
         return array
 
     def write_array(self, name: str, array: Array) -> None:
-        np.save(self.folder / "store" / f"{name}.npy", array)
+        # np.save would report a full disk without saying so.
+        with ArrayWriter(self.folder / "store" / f"{name}.npy", array.dtype) as file:
+            file.add(array)
 
     def rows(self, rows: Ints, columns: list[str] | None = None) -> pl.DataFrame:
         """Return some of the stored posts, in the order of `rows`."""
