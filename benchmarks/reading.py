@@ -133,10 +133,14 @@ def speed(path, scale):
         *("zeeschuimer.ndjson", "snscrape.jsonl", "bluesky_jetstream.jsonl", "bluesky_feed.json"),
         *("mastodon_statuses.json", "mastodon_outbox.json", "misskey_notes.json"),
         *("reddit_submissions.zst", "twarc.csv", "4cat.csv", "snscrape.csv", "brandwatch.csv"),
+        *("rtweet.csv", "twint.csv", "x_v2_stream.jsonl", "bluesky_jetstream_v2.jsonl"),
     ):
         posts = scale * (300_000 if name == "x_v1.jsonl" else 100_000)
         write_sample(name, path, int(posts / len(expected[name])))
         report(name)
+    reddit = table(int(scale * 100_000)).rename({"time": "created_utc", "user": "author"})
+    reddit.with_columns(title="text").rename({"text": "selftext"}).collect().write_csv(path)
+    report("reddit-csv")
     for kind in ("parquet", "csv", "ndjson"):
         getattr(table(int(scale * 1_000_000)).collect(), f"write_{kind}")(path)
         report(f"table, {kind}")

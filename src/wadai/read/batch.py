@@ -12,21 +12,19 @@ from wadai.read.log import DAMAGED
 
 # Posts as a format gives them. `escaped` text holds &amp;. Null hashtags are taken from the
 # text, and a null `is_repost` from its RT prefix.
+POST_COLUMNS: dict[str, pl.DataType] = {
+    "id": pl.String(),
+    "time": pl.String(),
+    "user": pl.String(),
+    "text": pl.String(),
+    "hashtags": pl.List(pl.String),
+    "is_repost": pl.Boolean(),
+    "bio": pl.String(),
+    "lang": pl.String(),
+    "url": pl.String(),
+}
 RAW_SCHEMA = pl.Schema(
-    {
-        "id": pl.String(),
-        "time": pl.String(),
-        "user": pl.String(),
-        "text": pl.String(),
-        "hashtags": pl.List(pl.String),
-        "is_repost": pl.Boolean(),
-        "bio": pl.String(),
-        "lang": pl.String(),
-        "url": pl.String(),
-        "escaped": pl.Boolean(),
-        "replaces": pl.Boolean(),
-        "line": pl.Int64(),
-    }
+    POST_COLUMNS | {"escaped": pl.Boolean(), "replaces": pl.Boolean(), "line": pl.Int64()}
 )
 SHOWN_DAMAGE = 5
 

@@ -4,23 +4,11 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest
 
 from wadai.read import entities, limits
-from wadai.read.batch import SHOWN_DAMAGE, Batch, Reader
+from wadai.read.batch import POST_COLUMNS, SHOWN_DAMAGE, Batch, Reader
 from wadai.read.log import DAMAGED
 from wadai.read.times import TIME, to_utc
 
-POST_SCHEMA = pl.Schema(
-    {
-        "id": pl.String(),
-        "time": TIME,
-        "user": pl.String(),
-        "text": pl.String(),
-        "hashtags": pl.List(pl.String),
-        "is_repost": pl.Boolean(),
-        "bio": pl.String(),
-        "lang": pl.String(),
-        "url": pl.String(),
-    }
-)
+POST_SCHEMA = pl.Schema(POST_COLUMNS | {"time": TIME})
 FINISHED = "wadai"  # the format of a table that these rules have been through
 
 
