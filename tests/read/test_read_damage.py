@@ -71,7 +71,7 @@ def test_a_cut_download_gives_what_it_has_and_says_so(pack, tmp_path):
 
 
 def test_limits(tmp_path, monkeypatch):
-    deep = b'{"a":' + b"[" * 5000 + b"]" * 5000 + b"}\n"
+    deep = b'{"a":' + b"[" * 400_000 + b"]" * 400_000 + b"}\n"
     monkeypatch.setattr(limits, "RECORD_BYTES", 2**21)
     monkeypatch.setattr(limits, "BLOCK_BYTES", 2**20)
     monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 2**20)
@@ -79,8 +79,8 @@ def test_limits(tmp_path, monkeypatch):
     for content, message in [
         (b"time,text\n2024-07-06," + b"a" * (2**20 + 1), "line 2, has a post of over 1 MB"),
         (LINES[0] + b'{"a":"' + b"a" * 2**22, "line 2, starts a record of over 2 MB"),
-        (b"".join([*LINES, deep]), "line 21, nests over 1,024 deep"),
-        (b"[" * 5000, "nests over 1,024 deep"),
+        (b"".join([*LINES, deep]), "line 21, nests over 500 deep"),
+        (b"[" * 5000, "nests over 500 deep"),
         (gzip.compress(LINES[0] * 20_000) * 50, "expands to over 200 times"),
         (b"".join(LINES) + b"x\n" * 5000, r"too many damaged records \(101 so far"),
     ]:

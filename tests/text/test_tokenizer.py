@@ -6,8 +6,6 @@ import subprocess
 import sys
 import unicodedata
 
-import fugashi
-import ipadic
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -20,6 +18,7 @@ from sklearn.utils import estimator_checks
 from wadai.errors import WadaiError
 from wadai.models.tagged import CorrLDA
 from wadai.text import tokenizer as tokenizer_module
+from wadai.text.japanese import new_tagger
 from wadai.text.tokenizer import Tokenizer
 
 
@@ -142,14 +141,14 @@ def test_tokens_depend_on_their_text_alone(settings, monkeypatch):
 
 
 def test_published_filter_matches_a_plain_reading_of_it():
-    tagger = fugashi.GenericTagger(ipadic.MECAB_ARGS)
+    tagger = new_tagger()
 
     def published(text):
         return [
-            node.surface
-            for node in tagger(text)
-            if node.feature[:2] in {("名詞", "一般"), ("名詞", "固有名詞"), ("名詞", "サ変接続")}
-            and (len(node.surface) > 1 or "CJK" in unicodedata.name(node.surface))
+            surface
+            for surface, features in map(str.split, tagger.parse(text).splitlines()[:-1])
+            if features.startswith(("名詞,一般", "名詞,固有名詞", "名詞,サ変接続"))
+            and (len(surface) > 1 or "CJK" in unicodedata.name(surface))
         ]
 
     texts = [

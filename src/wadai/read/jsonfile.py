@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import orjson
+from msgspec import DecodeError
+from msgspec.json import decode
 
 from wadai.arrays import Ints
 from wadai.read import limits
@@ -18,6 +19,7 @@ from wadai.read.log import DAMAGED
 
 # X's archive files are scripts that assign one list.
 _DOCUMENT = re.compile(rb"\s*(?:(?:window\.YTD\.[\w.]+\s*=\s*)?\[\s*[\[{\]]|\{\s*[\"}])")
+_UNPARSED = (DecodeError, ValueError, RecursionError)
 
 
 def is_json(start: bytes) -> bool:
@@ -70,8 +72,8 @@ class JsonFile:
             if text.isspace():
                 continue
             try:
-                record = orjson.loads(text)
-            except orjson.JSONDecodeError:
+                record = decode(text)
+            except _UNPARSED:
                 if len(text) > limits.NESTING:
                     self._check_nesting(line, _brackets(text, 0)[2].max(initial=0))
                 if (record := _loads(text)) is None:
@@ -119,8 +121,8 @@ def _loads(text: bytes) -> Any:
     try:
         line = text.decode().strip("\ufeff\x1a\x1e,\r\n ")
         record = json.loads(line, strict=False, parse_constant=lambda _: None)
-        return orjson.loads(json.dumps(record, ensure_ascii=False).encode(errors="replace"))
-    except (ValueError, RecursionError):
+        return decode(json.dumps(record, ensure_ascii=False).encode(errors="replace"))
+    except _UNPARSED:
         return None
 
 

@@ -4,7 +4,7 @@ from wadai.errors import WadaiError
 
 POST_BYTES = 2**20
 RECORD_BYTES = 64 * 2**20  # a line, a row, or an item of a JSON list
-NESTING = 1_024  # orjson's own limit
+NESTING = 500  # well within Python's limit on recursion
 EXPANSION = 200  # times an archive's own size, once past FREE_EXPANSION_BYTES
 FREE_EXPANSION_BYTES = 256 * 2**20
 SHEET_CELLS = 50_000_000

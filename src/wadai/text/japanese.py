@@ -1,6 +1,8 @@
 """Japanese nouns: MeCab cuts the text, and array rules choose and rejoin the pieces."""
 
+import sys
 import threading
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -117,15 +119,22 @@ def readable_nouns(texts: pl.Series) -> Tokens:
     return words.without(words.strings.is_in(JAPANESE.implode()).to_numpy() | words.matches(_SCRAP))
 
 
+def new_tagger(options: str = "") -> Any:
+    """Return MeCab with ipadic. Its faster binding, fugashi, has no wheel past Python 3.14."""
+    import ipadic
+
+    if sys.version_info < (3, 15):
+        from fugashi import GenericTagger as Tagger
+    else:
+        from MeCab import Tagger
+    return Tagger(f"{ipadic.MECAB_ARGS} {options}")
+
+
 def _analyse(texts: pl.Series) -> tuple[Tokens, pl.DataFrame]:
     """Return the texts' morphemes, and a table that describes each of its `strings`."""
     if not hasattr(_local, "tagger"):
-        import fugashi
-        import ipadic
-
         # Node objects would cost more than the analysis does, so MeCab prints what is needed.
-        formats = r' -F "%m\t%h\s" -U "%m\t%h?\s" -E ""'
-        _local.tagger = fugashi.GenericTagger(ipadic.MECAB_ARGS + formats)
+        _local.tagger = new_tagger(r'-F "%m\t%h\s" -U "%m\t%h?\s" -E ""')
     printed = pl.Series(list(map(_local.tagger.parse, texts.to_list())), dtype=pl.String)
     tagged = Tokens.of(printed.str.split(" "))
     surface, tag = tagged.strings.str.split_exact("\t", 1).struct.unnest()
