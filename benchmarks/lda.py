@@ -1,6 +1,6 @@
 """SparseLDA against other libraries, and on the labelled sets.
 
-python benchmarks/lda.py peers     # about 15 minutes; needs `mallet` and `java` on PATH
+python benchmarks/lda.py peers     # about 20 minutes; needs `mallet` and `java` on PATH
 python benchmarks/lda.py fit       # wadai's fits of the same pools
 python benchmarks/lda.py compare   # scores the kept fits, and draws quality against time
 python benchmarks/lda.py seeds nmi
@@ -23,18 +23,14 @@ PUBLISHED_NMI = {
     "searchsnippets": 0.517,
     "stackoverflow": 0.425,
 }
-OUR_SWEEPS = {
-    100: (20, 80, 160, 240, 280, 320),
-    1000: (10, 20, 40, 60, 80, 160),
-    10_000: (5, 10, 20, 80),
-}
-OUR_STEPS = (10, 40)
-# tomotopy at the larger K, and MALLET at the largest, trail and get shorter runs.
+OUR_SWEEPS = {100: (5, 10, 20, 40, 80, 160), 1000: (10, 20, 40, 80, 160), 10_000: (5, 20, 80)}
+OUR_STEPS = (10, 40, 100)
+# tomotopy reports as it goes, and stops at the time limit.
 PEER_SWEEPS = {
-    "topica-warp": {100: (50, 400), 1000: (50, 400), 10_000: (25, 400)},
-    "topica-sparse": {100: (50, 400), 1000: (50, 400), 10_000: (4, 400)},
-    "mallet": {100: (50, 400), 1000: (25, 400), 10_000: (4, 250)},
-    "tomotopy": {100: (400,), 1000: (12,), 10_000: (2,)},
+    "topica-warp": (50, 400),
+    "topica-sparse": (50, 400),
+    "mallet": (50, 400),
+    "tomotopy": (400,),
 }
 EVALUATION_ROUNDS = 20
 
@@ -61,10 +57,12 @@ def completion_perplexity(fit, held_out):
 
 
 def peers():
-    """Run the peers' fits that are not kept yet. Delete benchmarks/results to run them all."""
-    for peer, runs in PEER_SWEEPS.items():
-        for n_topics, lengths in runs.items():
-            for sweeps in sorted(set(lengths) - set(kept_fits(peer, n_topics))):
+    """Run every peer, in place of all the kept fits."""
+    for path in RESULTS.glob("lda-*-*-*.npz"):
+        path.unlink()
+    for n_topics in OUR_SWEEPS:
+        for peer, lengths in PEER_SWEEPS.items():
+            for sweeps in lengths:
                 run_peer(peer, n_topics, sweeps)
 
 
@@ -81,7 +79,7 @@ def fit():
     pools = congress_pools()[0]
     for n_topics, lengths in OUR_SWEEPS.items():
         runs = [("wadai", n, {"n_sweeps": n}) for n in lengths]
-        published = {"n_sweeps": 0, "batch_size": 4000, "max_length": None}
+        published = {"n_sweeps": 0, "max_length": None}
         runs += [("wadai-stochastic", n, {"n_steps": n, **published}) for n in OUR_STEPS]
         for name, length, settings in runs:
             keep_fit(name, length, timed_fit(pools, n_topics, random_state=0, **settings))
@@ -129,11 +127,12 @@ def compare():
 
 
 def seeds():
-    """Show how far the default fit at K = 100, the closest race, varies with the seed."""
+    """Show how far the fits at K = 100, the closest race, vary with the seed."""
     pools, held_out = congress_pools()
-    for seed in range(4):
-        fitted = timed_fit(pools, 100, random_state=seed)
-        print(f"seed {seed}: {fitted.seconds:.1f} s, {completion_perplexity(fitted, held_out):.1f}")
+    for sweeps in (40, 80, None):
+        fits = [timed_fit(pools, 100, n_sweeps=sweeps, random_state=seed) for seed in range(1, 6)]
+        scores = (f"{f.seconds:.1f} s {completion_perplexity(f, held_out):.1f}" for f in fits)
+        print(f"{sweeps or 'default'} sweeps:", ", ".join(scores))
 
 
 def nmi():

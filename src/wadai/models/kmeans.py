@@ -14,8 +14,13 @@ MOST_TO_MERGE = 400  # merging is quadratic, and so many seeds even out
 ROUNDS = 5
 
 
-def cluster_documents(counts: Sparse, n_clusters: int, random: np.random.Generator) -> Ints:
-    """Return each document's cluster, by the cosine of TF-IDF vectors; −1 if it has no words."""
+def cluster_documents(
+    counts: Sparse, n_clusters: int, random: np.random.Generator, n_found: int = 0
+) -> Ints:
+    """Return each document's cluster, by the cosine of TF-IDF vectors; −1 if it has no words.
+
+    `n_found` clusters are found and then merged; by default there are some to spare.
+    """
     lengths = np.diff(counts.indptr)
     documents = np.flatnonzero(lengths)
     labels = np.full(len(lengths), -1)
@@ -30,7 +35,7 @@ def cluster_documents(counts: Sparse, n_clusters: int, random: np.random.Generat
     values = (values / np.repeat(norms, lengths[documents])).astype(np.float32)
 
     n_spare = min(n_clusters // 2, MOST_SPARE, max(0, MOST_TO_MERGE - n_clusters))
-    n_found = min(len(documents), max(n_clusters + n_spare, FEWEST_CLUSTERS))
+    n_found = min(len(documents), n_found or max(n_clusters + n_spare, FEWEST_CLUSTERS))
     sums, squares = padded_zeros(counts.shape[1], n_found), np.zeros(n_found, np.float32)
     sizes = np.zeros(n_found, np.int64)
     vectors = counts.indptr.astype(np.int64), counts.indices.astype(np.int32), values

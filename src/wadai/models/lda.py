@@ -28,8 +28,8 @@ ALPHA_SUM, FIRST_BETA = 5.0, 0.01
 # Gibbs sampling holds every token, so the longest documents of a larger corpus are thinned.
 MOST_TOKENS, SHORTEST_THINNED = 30_000_000, 50
 # By default there are about this many draws in all.
-DRAWS, FEWEST_SWEEPS, MOST_SWEEPS = 600_000_000, 40, 320
-BURN_IN, SAMPLES = 8, 12  # sweeps that find a document's topics
+DRAWS, FEWEST_SWEEPS, MOST_SWEEPS = 400_000_000, 40, 160
+BURN_IN, SAMPLES = 4, 12  # sweeps that find a document's topics, after warming up
 TOKENS_A_CHAIN = 10_000_000
 TOKENS_FOR_THREADS = 50_000
 
@@ -47,10 +47,10 @@ class SparseLDA(TopicModel):
     alpha : The prior count of each topic in a document, α; by default 5 / K.
     beta : The prior count of each word in each topic, β. By default the sweeps learn it, from 0.01.
     learn_alpha : Whether to learn a separate α for each topic.
-    n_sweeps : Gibbs sweeps over all documents; by default 320, or down to 40 for a large corpus.
+    n_sweeps : Gibbs sweeps over all documents; by default 160, or down to 40 for a large corpus.
     n_steps : Stochastic steps, each on `batch_size` documents that are swept `batch_sweeps` times.
     step_offset, step_decay : τ and κ of the step size (τ + step)^−κ. By default τ makes the first
-        step half the batch's share of the documents, or down to a tenth of a share under 5%.
+        step half the batch's share of the documents.
     max_length : A longer document is thinned to an even sample of this many words; None for never.
     random_state : The seed. It gives the same model on any number of threads.
     n_jobs : Threads; by default all cores.
@@ -244,8 +244,7 @@ class SparseLDA(TopicModel):
         documents = np.flatnonzero(np.diff(counts.indptr))
         n_drawn = min(self.batch_size, len(documents))
         # A small topic is in few batches, and large steps forget it between two of them.
-        share = n_drawn / len(documents)
-        first_step = share * np.clip(10 * share, 0.1, 0.5)
+        first_step = n_drawn / len(documents) / 2
         offset = self.step_offset or first_step ** (-1 / max(self.step_decay, 0.1))
         with progress.task("Fitting topics", self.n_steps) as advance:
             for step in range(self.n_steps):
@@ -284,6 +283,7 @@ class SparseLDA(TopicModel):
                 tokens = whole_counts(counts[first:end], self.max_length)
                 chain = Chain(tokens, len(self.alpha_), tokens.astype(np.int64) @ keys, workers)
                 sums = sparse.csr_array((end - first, len(self.alpha_)), dtype=np.float32)
+                chain.warm_up(topics, priors)
                 for sweep in range(BURN_IN + SAMPLES):
                     chain.sweep(topics, priors)
                     if sweep >= BURN_IN:

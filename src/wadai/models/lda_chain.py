@@ -13,6 +13,7 @@ from wadai.workers import Workers
 
 TOKENS_A_TASK = 3_000_000
 CELLS_A_TASK = 250_000
+WARMING_TOKENS, WARMING_SWEEPS, WARMING_ALPHA = 200, 4, 1.0
 
 
 @dataclass
@@ -107,6 +108,7 @@ class Chain:
         self.list_topics = np.zeros(self.list_starts[-1], np.uint32)
         self.list_counts = np.zeros(self.list_starts[-1], np.float32)
         self.random_states = keys.astype(np.uint64)
+        self.joining = np.ones(len(self.lengths))
         n_tasks = workers.count * (1 + len(self.documents) // (workers.count * TOKENS_A_TASK))
         self._spans = even_spans(self.lengths, 1, n_tasks)
 
@@ -117,12 +119,30 @@ class Chain:
         self.list_topics[self.list_starts[:-1]] = topics
         self.list_counts[self.list_starts[:-1]] = self.lengths
 
+    def warm_up(self, topics: WordTopics, priors: Priors) -> None:
+        """Find each document's topics from a sample of its tokens; the next sweep adds the rest.
+
+        Under a small α the first words would decide, as a topic can hardly enter a document later.
+        So α starts large, which lets in every likely topic, and shrinks while they compete.
+        """
+        self.joining = WARMING_TOKENS / np.maximum(self.lengths, 1)
+        for boost in np.geomspace(max(WARMING_ALPHA / priors.topics.mean(), 1), 1, WARMING_SWEEPS):
+            self.sweep(topics, Priors(priors.topics * boost, priors.words))
+            self.joining[:] = 0
+        self.joining[:] = 1
+
     def sweep(self, topics: WordTopics, priors: Priors, own: float = 0.0) -> None:
         """Draw every token's topic. `own` is the weight with which `topics` counts this chain."""
         arguments: tuple[Any, ...] = (
             *(self.token_starts, self.documents, self.assigned, self.hints),
             *(self.list_starts, self.list_sizes, self.list_topics, self.list_counts),
-            *(self.random_states, float(own), *topics.phi(priors.words), priors.topics),
+            *(
+                self.random_states,
+                self.joining,
+                float(own),
+                *topics.phi(priors.words),
+                priors.topics,
+            ),
         )
         self.workers.run(lambda span: lda_kernels.sweep(*span, *arguments), self._spans)
 

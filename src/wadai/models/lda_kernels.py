@@ -78,6 +78,7 @@ def sweep(
     list_topics: Array,
     list_counts: Array,
     random_states: Array,
+    joining: Array,
     own: float,
     row_starts: Array,
     row_ends: Array,
@@ -93,6 +94,7 @@ def sweep(
 
     `totals` includes Wβ. `own` is what each token has added to n_kw, and is taken out of φ
     for its own draw: 0 holds the topics fixed, 1 is collapsed Gibbs sampling.
+    An unassigned token is drawn with its document's chance in `joining`, and otherwise passed over.
     The topics do not change during a sweep and each document has its own generator, so the draws
     do not depend on how the documents are divided. Mutates tokens, lists and generators.
     """
@@ -126,6 +128,10 @@ def sweep(
         previous, list_mass = np.uint32(end_document), 0.0
         for token in range(first_token, end_token):
             document, old = documents[token], assigned[token]
+            if old == n_topics and joining[document] < 1:
+                random_states[document], draw = _uniform(random_states[document])
+                if draw >= joining[document]:
+                    continue
             soon = list_starts[documents[min(token + AHEAD, end_token - ONE)]]
             _prefetch(list_topics, soon)
             _prefetch(list_counts, soon)

@@ -4,13 +4,15 @@ import numpy as np
 from scipy import sparse
 
 from wadai.arrays import Ints, Sparse
-from wadai.models.kmeans import cluster_documents
+from wadai.models.kmeans import cluster_documents, cluster_word_counts
 from wadai.models.lda_chain import document_lengths
+from wadai.models.lda_merge import merge_groups
 
 SHORT_DOCUMENT = 40  # words
 LARGEST_KMEANS = 50_000_000  # words × topics, which k-means holds densely
-CROWDED_TOPIC = 50  # documents
-KEYWORDS, ROUNDS = 12, 200
+CROWDED_TOPIC = 20  # documents
+CLUSTERS_A_TOPIC, MOST_SPARE = 6, 500
+KEYWORDS, ROUNDS = 20, 200
 
 
 def are_short(tokens: Sparse) -> bool:
@@ -19,12 +21,20 @@ def are_short(tokens: Sparse) -> bool:
 
 
 def first_topics(tokens: Sparse, n_topics: int, random: np.random.Generator) -> Ints:
-    """Group the documents. Many long ones do best at random, as they then share their topics."""
+    """Group the documents, by k-means where its dense table fits, and otherwise around seeds."""
+    n_documents, most_clusters = tokens.shape[0], LARGEST_KMEANS // tokens.shape[1]
     short = are_short(tokens)
-    if short and tokens.shape[1] * n_topics < LARGEST_KMEANS:
+    if short and n_topics <= most_clusters:
         return np.maximum(cluster_documents(tokens, n_topics, random), 0)
-    topics: Ints = random.permutation(tokens.shape[0]) % n_topics
-    if short or 2 * n_topics < tokens.shape[0] < CROWDED_TOPIC * n_topics:
+    n_clusters = min(CLUSTERS_A_TOPIC * n_topics, n_topics + MOST_SPARE, most_clusters)
+    # With few documents a topic, merging by likelihood would give up small subjects.
+    if n_documents >= CROWDED_TOPIC * n_topics and n_clusters >= 2 * n_topics:
+        clusters = cluster_documents(tokens, n_clusters, random, n_clusters)
+        weights = np.ones(n_documents, np.float32)
+        counts = cluster_word_counts(tokens, clusters, weights, n_clusters)
+        return merge_groups(counts, n_topics)[clusters]
+    topics: Ints = random.permutation(n_documents) % n_topics
+    if short or n_documents > 2 * n_topics:
         _gather_at_seeds(_keywords(tokens), topics, n_topics, random)
     return topics
 
@@ -48,7 +58,7 @@ def _keywords(tokens: Sparse) -> Sparse:
     parts = []
     for first in range(0, tokens.shape[0], 5000):
         part = tokens[first : first + 5000]
-        part.data = part.data * rarity[part.indices].astype(np.float32)
+        part.data = np.sqrt(part.data) * rarity[part.indices].astype(np.float32)
         parts.append(largest_in_rows(part, KEYWORDS))
     vectors = sparse.vstack(parts, format="csr")
     vectors.data /= np.repeat(np.sqrt(document_lengths(vectors**2)), np.diff(vectors.indptr))
@@ -63,12 +73,14 @@ def _gather_at_seeds(
     With few documents a topic, a random start leaves some subjects two topics and others none.
     """
     nearness = np.where(np.diff(vectors.indptr) > 0, 0.0, 1.0)
-    by_word = vectors.T.tocsr()
+    by_word, jitter = vectors.T.tocsr(), 0.05 * random.random(len(topics))
     for new in np.array_split(np.arange(n_topics), min(ROUNDS, n_topics)):
-        ranks = nearness + 0.05 * random.random(len(topics))
-        seeds = np.flatnonzero(ranks <= np.quantile(ranks, min(1, len(new) / len(ranks))))[
-            : len(new)
-        ]
+        ranks = nearness + jitter
+        drawn = np.argpartition(ranks, min(4 * len(new), len(ranks) - 1))[: 4 * len(new)]
+        drawn = drawn[np.argsort(ranks[drawn], kind="stable")]
+        # Seeds of one round must also be unlike each other.
+        alike = np.tril((vectors[drawn] @ vectors[drawn].T).toarray(), -1).max(axis=1)
+        seeds = drawn[np.argsort(np.maximum(ranks[drawn], alike), kind="stable")[: len(new)]]
         pairs = (vectors[seeds] @ by_word).tocoo()
         np.maximum.at(nearness, pairs.col, pairs.data)
         nearest = pairs.data == nearness[pairs.col]

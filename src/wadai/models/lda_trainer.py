@@ -11,9 +11,9 @@ from wadai.models.lda_chain import Chain, Priors, WordTopics
 from wadai.models.lda_start import are_short, first_topics
 from wadai.workers import Workers
 
-LEARNINGS, LEARN_EVERY = 30, 3  # how often a fit updates the priors, and the least sweeps between
+LEARNINGS, LEARN_EVERY = 30, 2  # how often a fit updates the priors, and the least sweeps between
 FIRST_OWN = 4.0
-SETTLING, FIRST_SETTLING_STEP, LAST_SETTLING_STEP = 0.3, 0.6, 0.08
+SETTLING, FIRST_SETTLING_STEP, LAST_SETTLING_STEP = 0.6, 0.6, 0.08
 ABSORBING_SWEEPS, ABSORBING_SAMPLES = 20, 5
 # A topic that no document uses keeps this many imagined uses, so that it can come back.
 SPARE_USES = 0.1
@@ -37,7 +37,8 @@ class Trainer:
         move, which takes the noise of a single sample out of both the chain and the result.
         """
         chain, n_settling = self._chain(tokens), int(SETTLING * n_sweeps)
-        n_free, learn_every = n_sweeps - n_settling, max(LEARN_EVERY, n_sweeps // LEARNINGS)
+        n_free = n_sweeps - n_settling
+        learn_every = max(LEARN_EVERY, n_free // LEARNINGS)
         chain.assign_documents(first_topics(tokens, chain.n_topics, self.random))
         self.topics = chain.add_to(self.topics)
         # Taking a token out several times over stops rare words pinning long documents.
@@ -76,6 +77,7 @@ class Trainer:
         """
         chain, scale = self._chain(batch), n_documents / batch.shape[0]
         samples = np.empty((max(1, n_sweeps // 2), len(chain.assigned)), np.uint32)
+        chain.warm_up(self.topics, self.priors)
         for sweep in range(n_sweeps):
             chain.sweep(self.topics, self.priors)
             samples[sweep % len(samples)] = chain.assigned
