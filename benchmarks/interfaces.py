@@ -1,4 +1,4 @@
-"""Time every command and public call, on generated posts of a seed that nothing was tuned to.
+"""Time every command and public call, on generated streams with the words of real posts.
 
     python benchmarks/interfaces.py [compile] [1000] [100000] [1000000] [short] [long] [en] [ja]
 
@@ -17,11 +17,10 @@ from pathlib import Path
 
 import wadai
 
-SIZES, SENTENCES, JAPANESE = (
-    ("1000", "100000", "1000000"),
-    {"short": 2, "long": 20},
-    {"en": 0, "ja": 1},
-)
+SIZES = "1000", "100000", "1000000"
+HALVES = {"short": {"en": 1, "ja": 2}, "long": {"en": 10, "ja": 24}}  # of real posts, in a post
+REAL_POSTS = {"en": "congress_posts.parquet", "ja": "japanese_posts.parquet"}
+REPOST = r"^RT @\w+: "
 KEYWORD = "student,大学生"
 COMMANDS = {
     "inspect": "inspect posts.csv",
@@ -33,11 +32,35 @@ COMMANDS = {
 }
 
 
+def with_real_words(texts, language, n_halves):
+    """Add random halves of real posts, from about the same point of their stream, to each text."""
+    import numpy as np
+    import polars as pl
+    from common import DATA
+
+    real = pl.read_parquet(DATA / REAL_POSTS[language]).sort("time")["text"]
+    real = real.str.replace(REPOST, "")
+    middle = real.str.len_chars() // 2
+    halves = pl.concat([real.str.head(middle), real.str.slice(middle)])
+    # A repost gets the additions of the text that it repeats.
+    own = pl.col("text").str.replace(REPOST, "")
+    original = pl.when(pl.col("text") == own).then("index").forward_fill().over(own)
+    sources = texts.to_frame().with_row_index().select(original.fill_null(pl.col("index")))
+    sources, places = sources.to_series().to_numpy(), np.linspace(0, 1, len(texts))
+    random = np.random.default_rng(2027)
+    for _ in range(n_halves):
+        near = (places + random.normal(0, 0.01, len(texts))) % 1 * len(real)
+        drawn = near.astype(int) + len(real) * random.integers(2, size=len(texts))
+        texts += ("" if language == "ja" else " ") + halves.gather(drawn[sources])
+    return texts
+
+
 def write_input(folder, n_posts, length, language):
     from wadai.synthetic import generate
 
-    stream = generate(n_posts, seed=2027, sentences=SENTENCES[length], japanese=JAPANESE[language])
-    posts, cut = stream.posts.select("id", "time", "user", "text"), n_posts * 27 // 28
+    stream = generate(n_posts, seed=2027, sentences=1, japanese=int(language == "ja"))
+    texts = with_real_words(stream.posts["text"], language, HALVES[length][language])
+    posts, cut = stream.posts.select("id", "time", "user", text=texts), n_posts * 27 // 28
     posts[:cut].write_csv(folder / "posts.csv")
     posts[cut:].write_csv(folder / "more.csv")
     stream.users.select("user", "bio", "region").write_csv(folder / "users.csv")
@@ -109,7 +132,7 @@ if __name__ == "__main__":
                 )
             )
             sys.exit()
-        for size, length, language in product(chosen(SIZES), chosen(SENTENCES), chosen(JAPANESE)):
+        for size, length, language in product(chosen(SIZES), chosen(HALVES), chosen(REAL_POSTS)):
             write_input(folder, int(size), length, language)
             times = time_commands(folder)
             times |= json.loads(
