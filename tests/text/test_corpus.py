@@ -11,7 +11,6 @@ import pytest
 from wadai.errors import WadaiError
 from wadai.read.entities import hashtags
 from wadai.text import columns
-from wadai.text import corpus as corpus_module
 from wadai.text import tokenizer as tokenizer_module
 from wadai.text.corpus import Corpus, build_corpus
 from wadai.text.tokenizer import Tokenizer
@@ -150,7 +149,7 @@ def test_a_changed_hash_only_stores_a_text_again(part, build):
 @pytest.mark.parametrize("japanese_for_processes", [0, 10**9])
 def test_same_on_any_workers_and_chunks(stream, build, monkeypatch, japanese_for_processes):
     expected = contents(build(stream[0]))
-    monkeypatch.setattr(corpus_module, "CHUNK", 60)
+    monkeypatch.setattr(tokenizer_module, "CHUNK", 60)
     monkeypatch.setattr(tokenizer_module, "_JAPANESE_FOR_PROCESSES", japanese_for_processes)
     monkeypatch.setattr(columns, "_BLOCK", 2)
     assert contents(build(stream[0], n_jobs=2)) == expected

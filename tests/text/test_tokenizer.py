@@ -292,3 +292,10 @@ def test_a_worker_imports_nothing_heavy():
 )
 def test_the_checks_of_scikit_learn_that_need_no_matrix(check):
     check("Tokenizer", Tokenizer())
+
+
+def test_work_is_measured_in_bytes_not_texts():
+    short, long = (pl.Series(["話題" * n] * 100) for n in (10, 1000))
+    assert tokenizer_module.MeanText.of(short) == (tokenizer_module.CHUNK, 60)
+    assert tokenizer_module.MeanText.of(long) == (tokenizer_module.CHUNK_BYTES // 6000 + 1, 6000)
+    assert tokenizer_module.MeanText.of(pl.Series(["topic", None])).japanese_bytes == 0

@@ -169,3 +169,14 @@ def test_the_default_pool_size_suits_the_stream(size, min_posts):
 def test_too_few_hashtags_suggest_the_default_model(posts):
     with pytest.raises(WadaiError, match=r"too few hashtags.*--model btm"):
         pool_posts(corpus_of(posts), np.zeros(len(posts), np.int32))
+
+
+def test_long_posts_are_sampled_and_keep_their_shares():
+    def post(subject, n):
+        return " ".join([f"{subject}{i % 8}" for i in range(200)] + [f"own{n}"])
+
+    posts = [f"{post(s, n)} #{s}{n % 8}" for s in "abc" for n in range(80)]
+    posts += [f"{post('aaab'[n % 4], n)} #all" for n in range(12)]
+    hashtags = route(posts, np.zeros(len(posts), np.int32))[-1].hashtags
+    mixed = hashtags.filter(pl.col("hashtag") == "#all")["posts"].sort(descending=True)
+    assert_allclose(mixed[:2], [9, 3], atol=0.3)

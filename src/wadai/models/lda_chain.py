@@ -62,14 +62,18 @@ class WordTopics:
         return masses, shares
 
 
-def whole_counts(counts: Sparse, max_length: int | None) -> Sparse:
-    """Round counts up to whole tokens, and thin each document evenly to at most `max_length`."""
+def whole_counts(counts: Sparse, max_length: int | Array | None) -> Sparse:
+    """Round counts up to whole tokens, and thin each document evenly to at most `max_length`.
+
+    That is one number for all documents, or one for each.
+    """
     tokens = sparse.csr_array((np.ceil(counts.data), counts.indices, counts.indptr), counts.shape)
     lengths = document_lengths(tokens)
-    for row in np.flatnonzero(lengths > (max_length or np.inf)):
+    most = np.broadcast_to(np.inf if max_length is None else max_length, lengths.shape)
+    for row in np.flatnonzero(lengths > most):
         cells = tokens.data[tokens.indptr[row] : tokens.indptr[row + 1]]
         # Where the sample starts varies with the document, or it would favour the same words.
-        reached = np.cumsum(cells, dtype=np.float64) * (max_length / lengths[row])
+        reached = np.cumsum(cells, dtype=np.float64) * (most[row] / lengths[row])
         cells[:] = np.diff(np.floor(reached + 0.01 + lengths[row] * 0.618034 % 0.98), prepend=0)
     return tokens
 

@@ -16,7 +16,7 @@ from wadai.arrays import Array, Bools, Ints, Sparse
 from wadai.errors import WadaiError
 from wadai.text.columns import ArrayWriter, Numbering, first_occurrences, read_blocks
 from wadai.text.parts import Slice, scan_part, split_slice
-from wadai.text.tokenizer import CHUNK, Tokenizer, choose_map
+from wadai.text.tokenizer import Tokenizer, choose_map
 from wadai.text.tokens import take_rows
 from wadai.workers import Workers
 
@@ -146,9 +146,9 @@ def build_corpus(
         accounts = Numbering(previous.accounts if previous else None)
         vocabulary = Numbering(previous.vocabulary if previous else None)
 
-        slices, n_japanese = _write_posts(parts, workers, previous, accounts, files)
+        slices, japanese_bytes = _write_posts(parts, workers, previous, accounts, files)
         n_texts = sum(len(piece.rows) for piece in slices)
-        mapper = choose_map(workers, n_japanese)
+        mapper = choose_map(workers, japanese_bytes)
         with progress.task("Finding words", n_texts) as advance:
             for tokens in mapper(partial(split_slice, tokenizer), slices):
                 files["offsets"].add(tokens.offsets[1:] + files["words"].length)
@@ -166,14 +166,14 @@ def _write_posts(
     accounts: Numbering,
     files: dict[str, ArrayWriter],
 ) -> tuple[list[Slice], float]:
-    """Write the arrays about posts. Return where the new texts are, and how many are Japanese."""
+    """Write the arrays about posts. Return where the new texts are, and their bytes of Japanese."""
     # Polars may change its hash. The worst that follows is an old text stored a second time.
     hashes: list[Array] = [previous.fingerprints if previous else np.zeros(0, np.uint64)]
-    japanese_shares = []
+    mean_texts = []
     with progress.task("Finding copies", len(parts)) as advance:
         for scan in workers.map(scan_part, parts):
             hashes.append(scan.fingerprints)
-            japanese_shares.append(scan.japanese_share)
+            mean_texts.append(scan.mean_text)
             files["time"].add(scan.time)
             files["is_repost"].add(scan.is_repost)
             files["account"].add(np.append(accounts.number(scan.users), -1)[scan.user])
@@ -184,15 +184,16 @@ def _write_posts(
     first = first_occurrences(keys, workers)
 
     ids = np.arange(len(keys), dtype=np.int32)
-    n_texts, n_japanese = bounds[0], 0.0
+    n_texts, japanese_bytes = bounds[0], 0.0
     slices = []
-    for part, share, (start, stop) in zip(parts, japanese_shares, pairwise(bounds), strict=True):
+    for part, mean, (start, stop) in zip(parts, mean_texts, pairwise(bounds), strict=True):
         rows = np.flatnonzero(first[start:stop] == ids[start:stop]).astype(np.int32)
         ids[start:stop][rows] = np.arange(n_texts, n_texts + len(rows))
         files["text"].add(ids[first[start:stop]])
         files["fingerprints"].add(keys[start:stop][rows])
         if len(rows):
-            slices += [Slice(part, some) for some in np.array_split(rows, -(-len(rows) // CHUNK))]
+            n_chunks = -(-len(rows) // mean.in_chunk)
+            slices += [Slice(part, some) for some in np.array_split(rows, n_chunks)]
         n_texts += len(rows)
-        n_japanese += share * len(rows)
-    return slices, n_japanese
+        japanese_bytes += mean.japanese_bytes * len(rows)
+    return slices, japanese_bytes

@@ -9,7 +9,7 @@ import polars as pl
 from wadai.arrays import Bools, Ints
 from wadai.read.parquet import scan
 from wadai.text.cleaning import content
-from wadai.text.tokenizer import Tokenizer, japanese_share
+from wadai.text.tokenizer import MeanText, Tokenizer
 from wadai.text.tokens import Tokens
 
 
@@ -19,7 +19,7 @@ class Scan(NamedTuple):
     is_repost: Bools
     users: pl.Series  # distinct names, by first appearance
     user: Ints  # each post's place in `users`, or −1
-    japanese_share: float
+    mean_text: MeanText
 
 
 class Slice(NamedTuple):
@@ -39,7 +39,7 @@ def scan_part(part: Path) -> Scan:
         is_repost=posts["is_repost"].fill_null(False).to_numpy(),
         users=users,
         user=places.fill_null(-1).to_numpy(),
-        japanese_share=japanese_share(posts["text"]),
+        mean_text=MeanText.of(posts["text"]),
     )
 
 

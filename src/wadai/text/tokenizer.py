@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, NamedTuple, Self, cast
 
 import polars as pl
 
@@ -16,9 +16,9 @@ from wadai.text.stop_words import drop_function_words
 from wadai.text.tokens import Tokens
 from wadai.workers import Workers
 
-CHUNK = 50_000  # texts at a time: under a second of Japanese
+CHUNK, CHUNK_BYTES = 50_000, 8_000_000  # of texts at a time: about a second of Japanese
 JAPANESE_LETTER = f"[{japanese.LETTERS}]"
-_JAPANESE_FOR_PROCESSES = 200_000  # texts; fewer do not repay the processes' start
+_JAPANESE_FOR_PROCESSES = 20_000_000  # bytes; fewer do not repay the processes' start
 
 # Normalised text has no control characters, so they can mark it up.
 _CUT, _WHOLE, _EDGE = "\x01", "\x02", "\x03"
@@ -56,11 +56,14 @@ class Tokenizer:
     def __call__(self, texts: Iterable[str | None]) -> pl.Series:
         """Return a list of tokens for each text, in order. A missing text has none."""
         column = _as_texts(texts)
-        if len(column) <= CHUNK:
+        mean = MeanText.of(column)
+        if len(column) <= mean.in_chunk:
             return self._lists(column)
-        chunks = (column.slice(start, CHUNK) for start in range(0, len(column), CHUNK))
+        chunks = (
+            column.slice(start, mean.in_chunk) for start in range(0, len(column), mean.in_chunk)
+        )
         with Workers(self.n_jobs) as workers:
-            mapper = choose_map(workers, japanese_share(column) * len(column))
+            mapper = choose_map(workers, mean.japanese_bytes * len(column))
             lists: Iterator[pl.Series] = mapper(self._lists, chunks)
             return pl.concat(lists)
 
@@ -167,14 +170,23 @@ class Tokenizer:
         )
 
 
-def japanese_share(texts: pl.Series) -> float:
-    sample = texts.gather_every(50).str.contains(JAPANESE_LETTER)
-    return int(sample.sum()) / max(len(sample), 1)
+class MeanText(NamedTuple):
+    """How much work a text is, judged from a sample."""
+
+    in_chunk: int  # how many make a task
+    japanese_bytes: float
+
+    @classmethod
+    def of(cls, texts: pl.Series) -> Self:
+        sample = texts.gather_every(50)
+        sizes, n = sample.str.len_bytes().cast(pl.Int64), max(len(sample), 1)
+        in_chunk = min(CHUNK, 1 + int(CHUNK_BYTES * n / max(sizes.sum(), 1)))
+        return cls(in_chunk, float(sizes.filter(sample.str.contains(JAPANESE_LETTER)).sum()) / n)
 
 
-def choose_map(workers: Workers, n_japanese: float) -> Callable[..., Iterator[Any]]:
-    """MeCab holds the GIL, so many Japanese texts need processes."""
-    return workers.map_processes if n_japanese >= _JAPANESE_FOR_PROCESSES else workers.map
+def choose_map(workers: Workers, japanese_bytes: float) -> Callable[..., Iterator[Any]]:
+    """MeCab holds the GIL, so much Japanese needs processes."""
+    return workers.map_processes if japanese_bytes >= _JAPANESE_FOR_PROCESSES else workers.map
 
 
 def _plain(strings: pl.Series) -> pl.Series:

@@ -20,6 +20,7 @@ from wadai.arrays import Bools, Floats, Ints, Sparse
 from wadai.errors import WadaiError
 from wadai.models.biterms import even_spans
 from wadai.models.lda import SparseLDA
+from wadai.models.lda_chain import whole_counts
 from wadai.models.lda_start import largest_in_rows
 from wadai.text.corpus import Corpus
 from wadai.text.tokens import take_rows
@@ -35,6 +36,8 @@ SMALLEST_POOLED_SHARE = 0.01
 MOST_TOPICS = 10_000
 MOST_WORDS = 200_000
 CANDIDATE_TOPICS = 32  # a post's topic is among this many of each of its pools
+# Volumes are in posts, so more words than this for each would add only time.
+ENOUGH_WORDS_A_POST = 25
 WORDS_A_CHUNK = 2_000_000
 
 
@@ -164,6 +167,9 @@ def assign_pools(
 ) -> PoolAssignment:
     """Turn the pools' topics into volumes, Σ_h N_ht θ_htk, and give each pooled post a topic."""
     no_shares = sparse.csr_array((0, model.n_topics), dtype=np.float32)
+    if model.max_length:
+        n_members = np.bincount(pools.members.indices, minlength=len(pools))
+        counts = whole_counts(counts, ENOUGH_WORDS_A_POST * n_members)
     shares = model.topic_shares(counts) if len(pools) else no_shares
     topic, weight = _post_topics(model, corpus, pools, words, shares)
     cells = shares.tocoo()
