@@ -21,9 +21,11 @@ _OPTIONS = {
 class _Announcer(event.Listener):
     """Numba calls this when it has to compile a function that is not in its cache."""
 
+    outlook = "later runs skip this"
+
     def on_start(self, compiling: Any) -> None:
         if compiling.data["dispatcher"].py_func.__module__.startswith("wadai."):
-            progress.announce("Compiling wadai for this machine; later runs skip this.")
+            progress.announce(f"Compiling wadai for this machine; {self.outlook}.")
 
     def on_end(self, compiling: Any) -> None:
         pass
@@ -41,4 +43,5 @@ def kernel(function: Function) -> Function:
     try:
         return cast(Function, compile_with(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # nowhere to write the cache
+        _Announcer.outlook = "to do it only once, set NUMBA_CACHE_DIR to a folder you can write to"
         return cast(Function, compile_with(**_OPTIONS)(function))

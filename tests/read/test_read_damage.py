@@ -164,3 +164,10 @@ def test_mangled_input_gives_posts_or_an_error(name, content, tmp_path):
             for _ in range(3):
                 records = [reshaped(record, rng) for record in records]
             assert_posts_or_error(save(tmp_path / "posts", "\n".join(map(json.dumps, records))))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1", "euc-jp"])
+def test_a_header_garbled_by_the_wrong_encoding_blames_the_encoding(encoding, tmp_path):
+    path = save(tmp_path / "a.csv", "日時,本文\n2024-07-06,地震です\n".encode("cp932"))
+    with pytest.raises(WadaiError, match=f"is not {encoding}; name its encoding"):
+        read(path, encoding=encoding)

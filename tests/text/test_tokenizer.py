@@ -299,3 +299,8 @@ def test_work_is_measured_in_bytes_not_texts():
     assert tokenizer_module.MeanText.of(short) == (tokenizer_module.CHUNK, 60)
     assert tokenizer_module.MeanText.of(long) == (tokenizer_module.CHUNK_BYTES // 6000 + 1, 6000)
     assert tokenizer_module.MeanText.of(pl.Series(["topic", None])).japanese_bytes == 0
+
+
+def test_what_reddit_leaves_of_a_removed_post_is_no_word():
+    tokens = Tokenizer()(["[removed]", "[deleted]", "statue [removed]"]).to_list()
+    assert tokens == [[], [], ["statue", "removed"]]

@@ -181,6 +181,10 @@ def header_score(names: list[str], options: ReadOptions) -> int:
 
 
 def check(table: str, names: Sequence[str], chosen: dict[str, str], options: ReadOptions) -> None:
+    lacking = any(not chosen.keys() & set(roles) for roles in _REQUIRED)
+    encoding = options.get("encoding")
+    if lacking and encoding and re.search("[\ufffd\x80-\x9f]", "".join(names)):
+        raise NoPosts(f"{table} is not {encoding}; name its encoding with --encoding.")
     for role, name in _given(options).items():
         if role not in chosen:
             raise NoPosts(

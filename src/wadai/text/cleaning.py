@@ -7,10 +7,12 @@ import polars as pl
 
 from wadai.read.entities import MENTION, REPOST_PREFIX, URL
 
+_GONE = r"^\[(?:deleted|removed)\]$"  # what Reddit leaves of a post
+
 
 def content(texts: pl.Series) -> pl.Series:
     """Remove the repost marker, URLs and mentions: what is left is the same in every copy."""
-    texts = texts.fill_null("").str.replace(REPOST_PREFIX, "")
+    texts = texts.fill_null("").str.replace(f"{REPOST_PREFIX}|{_GONE}", "")
     texts = texts.str.replace_all(f"{URL}|{MENTION}", " ")
     return texts.str.replace_all("  +", " ").str.strip_chars()
 

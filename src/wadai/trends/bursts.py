@@ -62,7 +62,7 @@ def find_topic_bursts(
 
     of_events = describe(event_spans(events, timeline))
     n_series = n_themes if detector == "auto" else max(n_themes, int(events.topic.max()) + 1)
-    spans, detection = detect_topics(assignment, n_series, timeline, account, settings)
+    spans, detection = detect_topics(assignment, n_series, timeline, activity.corpus, settings)
     table = describe(spans)
     if detector == "auto":
         large = of_events.filter(pl.col("posts") >= (settings.min_burst_posts or FEWEST_VOICES))

@@ -197,6 +197,22 @@ def assign_pools(
     return PoolAssignment(topic, weight, volumes, hashtags)
 
 
+def topics_by_hashtag(corpus: Corpus, bins: Ints, terms: pl.DataFrame) -> Ints:
+    """Return the main topic of one of each post's hashtags, or −1. `terms` is `hashtags` above."""
+    main = (
+        terms.group_by("hashtag", "topic")
+        .agg(pl.col("posts").cast(pl.Float64).round(3).sum().round(3))
+        .sort("posts", "topic")
+        .unique("hashtag", keep="last")
+    )
+    names = "#" + main["hashtag"].str.strip_prefix("#")
+    of_word = corpus.vocabulary.replace_strict(names, main["topic"], default=-1).to_numpy()
+    posts, cells, _ = _hashtag_cells(corpus, bins)
+    topic = np.full(len(bins), -1, np.int32)
+    np.maximum.at(topic, posts, of_word[cells % len(of_word)].astype(np.int32))
+    return topic
+
+
 def _post_topics(
     model: SparseLDA, corpus: Corpus, pools: Pools, words: Ints, shares: Sparse
 ) -> tuple[Ints, Floats]:

@@ -8,6 +8,7 @@ import polars as pl
 
 from wadai.arrays import Bools, Floats, Ints
 from wadai.settings import Settings
+from wadai.text.corpus import Corpus
 from wadai.trends.activity import Activity
 from wadai.trends.bins import Bins
 from wadai.trends.detectors import Counts, Detection, find_bursts
@@ -136,17 +137,25 @@ def detect_topics(
     assignment: Assignment,
     n_topics: int,
     timeline: Timeline,
-    account: Ints,
+    corpus: Corpus,
     settings: Settings,
 ) -> tuple[pl.DataFrame, Detection]:
     """Run a detector on the volumes of the topics below `n_topics`."""
     cells = assignment.volumes.filter(pl.col("topic").is_between(0, n_topics - 1))
     volumes = np.zeros((n_topics, len(timeline.bins)))
     volumes[cells["topic"].to_numpy(), cells["bin"].to_numpy()] = cells["posts"].to_numpy()
-    accounts = None
-    if settings.detector == "auto" and account.max() >= 0:
-        series = np.where(assignment.topic < n_topics, assignment.topic, -1)
-        accounts = timeline.voices(series, n_topics, account)[1]
+    accounts, series = None, np.where(assignment.topic < n_topics, assignment.topic, -1)
+    if settings.detector == "auto" and assignment.hashtags is not None:
+        from wadai.trends.pools import topics_by_hashtag
+
+        # Too few posts for a pool are not none, or each pool that just forms would be a burst.
+        bins = np.where(series < 0, timeline.post_bins, -1)
+        unpooled = topics_by_hashtag(corpus, bins, assignment.hashtags)
+        found = np.flatnonzero(unpooled >= 0)
+        np.add.at(volumes, (unpooled[found], bins[found]), 1)
+        series[found] = unpooled[found]
+    if settings.detector == "auto" and corpus.account.max() >= 0:
+        accounts = timeline.voices(series, n_topics, corpus.account)[1]
     detection = timeline.detect(volumes, accounts, settings)
     spans = detection.bursts.rename({"series": "topic"}).select(*SPAN_SCHEMA).cast(SPAN_SCHEMA)
     return spans, detection
