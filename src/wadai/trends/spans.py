@@ -16,6 +16,7 @@ from wadai.trends.events import Events
 from wadai.trends.tally import group_posts
 from wadai.trends.volumes import Assignment
 
+CLEAR_OF_SMALLEST_POOL, CLEAR_OF_USUAL = 4, 2  # ratios that make a hashtag's burst large
 SPAN_SCHEMA = pl.Schema(
     {
         "topic": pl.Int32(),
@@ -144,21 +145,46 @@ def detect_topics(
     cells = assignment.volumes.filter(pl.col("topic").is_between(0, n_topics - 1))
     volumes = np.zeros((n_topics, len(timeline.bins)))
     volumes[cells["topic"].to_numpy(), cells["bin"].to_numpy()] = cells["posts"].to_numpy()
-    accounts, series = None, np.where(assignment.topic < n_topics, assignment.topic, -1)
-    if settings.detector == "auto" and assignment.hashtags is not None:
-        from wadai.trends.pools import topics_by_hashtag
 
-        # Too few posts for a pool are not none, or each pool that just forms would be a burst.
-        bins = np.where(series < 0, timeline.post_bins, -1)
-        unpooled = topics_by_hashtag(corpus, bins, assignment.hashtags)
-        found = np.flatnonzero(unpooled >= 0)
-        np.add.at(volumes, (unpooled[found], bins[found]), 1)
-        series[found] = unpooled[found]
-    if settings.detector == "auto" and corpus.account.max() >= 0:
-        accounts = timeline.voices(series, n_topics, corpus.account)[1]
-    detection = timeline.detect(volumes, accounts, settings)
-    spans = detection.bursts.rename({"series": "topic"}).select(*SPAN_SCHEMA).cast(SPAN_SCHEMA)
-    return spans, detection
+    def detect(volumes: Floats, series: Ints) -> tuple[pl.DataFrame, Detection]:
+        by_account = settings.detector == "auto" and corpus.account.max() >= 0
+        accounts = timeline.voices(series, n_topics, corpus.account)[1] if by_account else None
+        found = timeline.detect(volumes, accounts, settings)
+        spans = found.bursts.rename({"series": "topic"}).select(*SPAN_SCHEMA).cast(SPAN_SCHEMA)
+        return spans, found
+
+    series = np.where(assignment.topic < n_topics, assignment.topic, -1)
+    spans, detection = detect(volumes, series)
+    if settings.detector != "auto" or assignment.hashtags is None:
+        return spans, detection
+
+    from wadai.trends.pools import topics_by_hashtag
+
+    # A hashtag with too few posts for a pool has no volume, so a pool that just forms would look
+    # like a burst. So judge again with such posts counted. A large burst stands either way.
+    peaks = volumes[spans["topic"].to_numpy(), spans["peak"].to_numpy()]
+    large = spans.filter(peaks >= CLEAR_OF_SMALLEST_POOL * (settings.min_pool_posts or 1))
+    bins = np.where(series < 0, timeline.post_bins, -1)
+    unpooled = topics_by_hashtag(corpus, bins, assignment.hashtags)
+    posts = np.flatnonzero(unpooled >= 0)
+    np.add.at(volumes, (unpooled[posts], bins[posts]), 1)
+    spans, detection = detect(volumes, np.maximum(series, unpooled))
+    ratios = [
+        volumes[k, start : end + 1].sum() / max(detection.expected[k, start : end + 1].sum(), 0.01)
+        for k, start, end in large.select("topic", "start", "end").rows()
+    ]
+    large = large.with_columns(ratio=pl.Series(ratios, dtype=pl.Float64))
+    return pl.concat(
+        [spans, _apart_from(large.filter(pl.col("ratio") >= CLEAR_OF_USUAL), spans)]
+    ), detection
+
+
+def _apart_from(spans: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """Return the spans that overlap none of the others in their topic."""
+    pairs = spans.join(others, on="topic").filter(
+        pl.col("start") <= pl.col("end_right"), pl.col("start_right") <= pl.col("end")
+    )
+    return spans.join(pairs, on=["topic", "start"], how="anti", maintain_order="left")
 
 
 def span_of_posts(spans: pl.DataFrame, topic: Ints, timeline: Timeline) -> Ints:
