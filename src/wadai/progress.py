@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def shown(wanted: bool = True) -> Iterator[None]:
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    live = console.is_terminal or console.is_jupyter
+    live = bool(find_spec("ipywidgets")) if console.is_jupyter else console.is_terminal
     with Progress(console=console, transient=True, disable=not live) as _display:
         try:
             yield
@@ -38,6 +39,8 @@ def task(description: str, total: float | None = None) -> Iterator[Callable[[flo
     if display is None:
         yield lambda amount: None
         return
+    if display.disable and display.console.is_jupyter and not display.tasks:
+        print(f"{description}…", flush=True)  # a notebook draws bars only with ipywidgets
     bar = display.add_task(description, total=total)
     try:
         yield lambda amount: display.advance(bar, amount)

@@ -9,6 +9,7 @@ import pytest
 from invented import FLOOD, STRIKE, posts_about, stream
 
 import wadai
+from wadai import progress
 from wadai.cli import main
 
 COMMAND = [sys.executable, "-m", "wadai"]
@@ -144,3 +145,11 @@ def test_ctrl_c_ends_quietly(wadai_command, tmp_path):
     assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == 130
     assert not (tmp_path / "out/run.json").exists()
+
+
+def test_a_notebook_without_widgets_is_told_each_stage(monkeypatch, capsys):
+    monkeypatch.setattr("rich.console._is_jupyter", lambda: True)
+    monkeypatch.setattr(progress, "find_spec", lambda name: None)
+    with progress.shown(), progress.task("Fitting topics"), progress.task("An inner step"):
+        pass
+    assert capsys.readouterr().out == "Fitting topics…\n"

@@ -44,7 +44,7 @@ def test_the_plot_has_the_table_and_saves(tmp_path):
     drawn = [list(line.y) for line in figure.data]
     assert drawn == [selection.table[name].to_list() for name in selection.table.columns[2:]]
     figure.write_html(tmp_path / "topics.html")
-    assert "Held-out perplexity" in (tmp_path / "topics.html").read_text(encoding="utf-8")
+    assert "Perplexity" in (tmp_path / "topics.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -32,9 +32,9 @@ class TopicSelection:
         from wadai.report.notebook import line_chart
 
         titles = {
-            "perplexity": "Held-out perplexity (lower is better)",
+            "perplexity": "Perplexity (lower is better)",
             "coherence": "Coherence (NPMI)",
-            "diversity": "Share of top words that are distinct",
+            "diversity": "Distinct top words",
         }
         series = {title: self.table[column].to_list() for column, title in titles.items()}
         candidates = self.table["n_topics"].to_list()

@@ -168,8 +168,7 @@ def assign_pools(
     """Turn the pools' topics into volumes, Σ_h N_ht θ_htk, and give each pooled post a topic."""
     no_shares = sparse.csr_array((0, model.n_topics), dtype=np.float32)
     if model.max_length:
-        n_members = np.bincount(pools.members.indices, minlength=len(pools))
-        counts = whole_counts(counts, ENOUGH_WORDS_A_POST * n_members)
+        counts = whole_counts(counts, np.ceil(ENOUGH_WORDS_A_POST * np.maximum(pools.posts, 10)))
     shares = model.topic_shares(counts) if len(pools) else no_shares
     topic, weight = _post_topics(model, corpus, pools, words, shares)
     cells = shares.tocoo()

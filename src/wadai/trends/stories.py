@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,28 +25,35 @@ class Story:
     log_p: float
     profile: dict[int, float]  # what each word tells of the story
 
+    @cached_property
+    def _weight(self) -> float:
+        return sum(self.profile.values())
+
+    @cached_property
+    def _course(self) -> list[float]:
+        """The times by which a tenth, half and four fifths of the posts had come."""
+        return list(np.quantile(np.concatenate(self.times), [0.1, 0.5, 0.8]).tolist())
+
     def likeness(self, other: "Story") -> float:
         shared = self.profile.keys() & other.profile.keys()
         dot = sum(math.sqrt(self.profile[word] * other.profile[word]) for word in shared)
-        own, others = sum(self.profile.values()), sum(other.profile.values())
+        own, others = self._weight, other._weight
         cosine = dot / math.sqrt(own * others)
-        if cosine < SAME_STORY:
+        if cosine < SAME_STORY and len(shared) >= 5 and self._breaks_with(other):
             # The sides of a sudden story may share only their lesser words, but break out as one.
             weights = (
                 min(self.profile[word] / own, other.profile[word] / others) for word in shared
             )
-            if sum(weight > 0.003 for weight in weights) >= 5 and self._breaks_with(other):
+            if sum(weight > 0.003 for weight in weights) >= 5:
                 return SAME_STORY
         return cosine
 
     def _breaks_with(self, other: "Story") -> bool:
         """Say whether both fall within a few hours, and rise there in step."""
-        own, others = (np.quantile(np.concatenate(s.times), [0.1, 0.5, 0.8]) for s in (self, other))
-        length = max(np.ptp(own), np.ptp(others))
-        return bool(
-            length <= 4 * HOUR
-            and np.all(np.abs(own - others) <= length * np.array([0.1, 0.2, 0.4]))
-        )
+        own, others = self._course, other._course
+        length = max(own[-1] - own[0], others[-1] - others[0])
+        pairs = zip(own, others, (0.1, 0.2, 0.4), strict=True)
+        return length <= 4 * HOUR and all(abs(a - b) <= length * slack for a, b, slack in pairs)
 
     def absorb(self, other: "Story") -> None:
         self.first, self.last = min(self.first, other.first), max(self.last, other.last)
@@ -55,6 +63,8 @@ class Story:
         both = Counter(self.profile)
         both.update(other.profile)
         self.profile = dict(both.most_common(PROFILE_WORDS))
+        for cached in ("_weight", "_course"):
+            vars(self).pop(cached, None)
 
 
 def surprise(counts: Floats, expected: Floats) -> Floats:
