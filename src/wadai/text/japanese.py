@@ -136,7 +136,7 @@ def _analyse(texts: pl.Series) -> tuple[Tokens, pl.DataFrame]:
         # Node objects would cost more than the analysis does, so MeCab prints what is needed.
         _local.tagger = new_tagger(r'-F "%m\t%h\s" -U "%m\t%h?\s" -E ""')
     printed = pl.Series(list(map(_local.tagger.parse, texts.to_list())), dtype=pl.String)
-    tagged = Tokens.of(printed.str.split(" "))
+    tagged = Tokens.of(printed.str.strip_chars_end().str.split(" "))  # as fugashi itself does
     surface, tag = tagged.strings.str.split_exact("\t", 1).struct.unnest()
     pos = tag.str.strip_suffix("?").cast(pl.Int32)
     kinds = pl.DataFrame({"surface": surface, "pos": pos, "unknown": tag.str.ends_with("?")})
