@@ -56,9 +56,8 @@ def calls():
         call = [signature(name, thing), ""] if made_by_users else []
         yield from [f"### wadai.{name}", "", "```text", *call, inspect.getdoc(thing), "```", ""]
         for member, method in inspect.getmembers(thing) if inspect.isclass(thing) else ():
-            own = (getattr(getattr(method, "fget", method), "__module__", None) or "").startswith(
-                "wadai"
-            )
+            function = getattr(method, "fget", getattr(method, "func", method))  # of a property
+            own = (getattr(function, "__module__", None) or "").startswith("wadai")
             if own and not member.startswith(("_", "set_", "get_")):
                 spelled = signature(member, method) if callable(method) else member
                 summary = (method.__doc__ or "").strip().split("\n")[0]
