@@ -81,6 +81,7 @@ def test_limits(tmp_path, monkeypatch):
         (LINES[0] + b'{"a":"' + b"a" * 2**22, "line 2, starts a record of over 2 MB"),
         (b"".join([*LINES, deep]), "line 21, nests over 500 deep"),
         (b"[" * 5000, "nests over 500 deep"),
+        (b"[" + b'{"a":' * 501 + b"1" + b"}" * 501 + b"]", "nests over 500 deep"),
         (gzip.compress(LINES[0] * 20_000) * 50, "expands to over 200 times"),
         (b"".join(LINES) + b"x\n" * 5000, r"too many damaged records \(101 so far"),
     ]:
