@@ -21,14 +21,14 @@ from wadai.accounts.evaluation import evaluate, read_labels
 from wadai.accounts.inference import infer_attributes
 from wadai.accounts.keywords import parse_keywords
 from wadai.accounts.profiles import build_profiles, count_bio_words, count_post_words
-from wadai.models.tag_kernels import CDTM, CORR_LDA, NATM
-from wadai.models.tag_sampler import Priors, TagChain
+from wadai.core.workers import Workers
+from wadai.models.tagged.kernels import CDTM, CORR_LDA, NATM
+from wadai.models.tagged.sampler import Priors, TagChain
 from wadai.read.spool import spool_posts
 from wadai.read.users import read_users
 from wadai.synthetic import generate
 from wadai.text.corpus import build_corpus
 from wadai.text.tokenizer import Tokenizer
-from wadai.workers import Workers
 
 POSTS, USERS = DATA / "congress_posts.parquet", DATA / "congress_users.parquet"
 STATES = {

@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 from common import DATA
 
+from wadai.detect.choice import find_bursts
+from wadai.detect.series import Counts
+from wadai.detect.table import detect_bursts
 from wadai.synthetic.counts import simulate_counts
-from wadai.trends.detectors import Counts, detect_bursts, find_bursts
 
 DETECTORS = ("auto", "sigma", "kleinberg")
 SERIES, PLANTED, RUNS = 50, 5, 50

@@ -15,7 +15,7 @@ from common import FIGURES, LABELLED, RESULTS, labelled, word_ids
 from lda_peers import PEERS, THREADS, Fit, congress_pools, keep_fit, kept_fits, run_peer
 from sklearn.metrics import normalized_mutual_info_score
 
-from wadai.models.lda import SparseLDA
+from wadai.models.lda.model import SparseLDA
 
 PUBLISHED_NMI = {
     "tweet": 0.805,

@@ -15,7 +15,7 @@ from common import RESULTS, measure
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from wadai.models.lda import SparseLDA
+from wadai.models.lda.model import SparseLDA
 
 POSTS, POOLS, WORDS, TOPICS, BATCH = 17_000_000, 100_000, 117_000, 10_000, 1000
 WORDS_A_POST, WORDS_A_TOPIC = 6, 60

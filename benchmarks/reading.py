@@ -23,9 +23,9 @@ import polars as pl
 import psutil
 import zstandard
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
+from wadai.core.workers import Workers
 from wadai.read.spool import spool_posts
-from wadai.workers import Workers
 
 SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "read" / "samples"
 CAP_MB, CAP_SECONDS = 1500, 30

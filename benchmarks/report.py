@@ -18,7 +18,7 @@ from common import DATA, WADAI, measure
 from playwright.sync_api import sync_playwright
 
 import wadai
-from wadai.report import render
+from wadai.report.page import render
 
 ROUNDS = 3
 

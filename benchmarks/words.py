@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from wadai.core.workers import Workers
 from wadai.text.corpus import build_corpus
 from wadai.text.tokenizer import Tokenizer
-from wadai.workers import Workers
 
 
 def speed():

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from wadai.arrays import Ints
-from wadai.errors import WadaiError
+from wadai.core.arrays import Ints
+from wadai.core.bins import bin_length, choose_bin, choose_event_bin
+from wadai.core.errors import WadaiError
+from wadai.detect.choice import DETECTORS
 from wadai.read.options import ReadOptions, listed
-from wadai.trends.bins import bin_length, choose_bin, choose_event_bin
-from wadai.trends.detectors import DETECTORS
 
 MOST_CHOSEN_BINS = 2000
 _CHOICES = {
@@ -20,6 +20,7 @@ _CHOICES = {
     "hashtag_counting": ("shared", "full"),
     "lda_inference": ("gibbs", "stochastic"),
 }
+_OF_HASHTAG_LDA = {"min_pool_posts": None, "hashtag_counting": "shared", "lda_inference": "gibbs"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +74,15 @@ class Settings:
             raise WadaiError("--track was given no word; name a word, a phrase or a #hashtag.")
         if self.bin is not None:
             bin_length(self.bin)
+
+    def refuse_idle_options(self) -> None:
+        """Refuse what was asked of a model that is not the chosen one."""
+        for name, default in _OF_HASHTAG_LDA.items():
+            if self.model != "hashtag-lda" and getattr(self, name) != default:
+                raise WadaiError(
+                    f"{_flag(name)} does not apply to --model {self.model}; leave it out, or add "
+                    "--model hashtag-lda."
+                )
 
     def with_bins(self, times: Ints, chosen: Collection[str]) -> Self:
         """Choose the sizes of bins that are open, and widen `chosen` ones that the data outgrew."""

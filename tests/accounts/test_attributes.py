@@ -7,12 +7,12 @@ from wadai import WadaiError
 from wadai.accounts.inference import attribute_members, infer_attributes
 from wadai.accounts.methods import METHODS
 from wadai.cli import app
-from wadai.models.tagged import CDTM, NATM
+from wadai.core.workers import Workers
+from wadai.models.tagged.model import CDTM, NATM
 from wadai.read.spool import spool_posts
 from wadai.synthetic import generate
 from wadai.text.corpus import build_corpus
 from wadai.text.tokenizer import Tokenizer
-from wadai.workers import Workers
 
 KEYWORDS = ["student", "nurse", "parent", "developer", "大学生", "看護師", "ママ", "エンジニア"]
 
@@ -238,3 +238,8 @@ def test_the_command_writes_and_prints_its_findings(tmp_path):
         "bio_words.csv",
         "keywords.csv",
     }
+
+
+def test_topics_are_refused_for_a_method_that_has_none():
+    with pytest.raises(WadaiError, match="does not apply to the method blend"):
+        infer_attributes("posts.csv", keywords="nurse", n_topics=20)

@@ -3,10 +3,10 @@ import pytest
 
 from wadai import WadaiError
 from wadai.accounts.keywords import parse_keywords, plain
+from wadai.core.workers import Workers
 from wadai.read.spool import spool_posts
 from wadai.text.corpus import build_corpus
 from wadai.text.tokenizer import Tokenizer
-from wadai.workers import Workers
 
 TOKENIZER = Tokenizer()
 

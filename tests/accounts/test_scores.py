@@ -7,8 +7,8 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 from wadai.accounts import ridge
 from wadai.accounts.verdict import RELIABLE, judge
-from wadai.models.counts import canonical
-from wadai.workers import Workers
+from wadai.core.matrices import canonical
+from wadai.core.workers import Workers
 
 
 @pytest.fixture

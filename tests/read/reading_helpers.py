@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
+from wadai.core.workers import Workers
 from wadai.read.spool import spool_posts
-from wadai.workers import Workers
 
 SAMPLES = Path(__file__).parent / "samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))

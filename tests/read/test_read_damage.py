@@ -11,7 +11,7 @@ import xlsxwriter
 import zstandard
 from read.reading_helpers import EXPECTED, SAMPLES, json_lines, read, save, tweet
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read import limits
 from wadai.read.posts import POST_SCHEMA
 

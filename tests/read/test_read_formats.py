@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from read.reading_helpers import EXPECTED, SAMPLES, json_lines, read, save, tweet
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read import entities, limits
 from wadai.read.posts import POST_SCHEMA
 

@@ -18,12 +18,12 @@ from read.reading_helpers import SAMPLES, json_lines, read, save, tweet
 from typer.testing import CliRunner
 
 from wadai.cli.inspect import inspect
-from wadai.errors import WadaiError
-from wadai.folder import HIDDEN, writing
+from wadai.core.errors import WadaiError
+from wadai.core.folder import HIDDEN, writing
+from wadai.core.workers import Workers
 from wadai.read import limits, spool
 from wadai.read.options import check_zone, normalise_options
 from wadai.read.spool import read_posts, spool_posts
-from wadai.workers import Workers
 
 LINES = json_lines(tweet(n, f"post {n}") for n in range(30)).encode()
 

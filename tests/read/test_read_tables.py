@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 from read.reading_helpers import json_lines, read, save, utc
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read import limits
 from wadai.read.spool import read_posts
 from wadai.read.times import to_utc

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from report.stand_in import make_result
 
-from wadai.report import render
+from wadai.report.page import render
 
 sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect

@@ -9,7 +9,7 @@ from report.stand_in import make_result
 
 from wadai import WadaiError
 from wadai.report import page as page_module
-from wadai.report import render, summary_html
+from wadai.report.page import render, summary_html
 from wadai.report.view import View
 
 

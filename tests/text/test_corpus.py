@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 import pytest
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
+from wadai.core.workers import Workers
 from wadai.read.entities import hashtags
-from wadai.text import columns
+from wadai.text import numbering as columns
 from wadai.text import tokenizer as tokenizer_module
 from wadai.text.corpus import Corpus, build_corpus
 from wadai.text.tokenizer import Tokenizer
-from wadai.workers import Workers
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 LISTS = pl.List(pl.String)

@@ -15,8 +15,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
-from wadai.errors import WadaiError
-from wadai.models.tagged import CorrLDA
+from wadai.core.errors import WadaiError
+from wadai.models.tagged.model import CorrLDA
 from wadai.text import tokenizer as tokenizer_module
 from wadai.text.japanese import new_tagger
 from wadai.text.tokenizer import Tokenizer
@@ -274,7 +274,7 @@ def test_a_linking_kana_stays_in_its_name(text, expected):
 
 
 def test_a_worker_imports_nothing_heavy():
-    code = "import sys, wadai.text.parts; print({'sklearn', 'numba', 'scipy'} & set(sys.modules))"
+    code = "import sys, wadai.text.tasks; print({'sklearn', 'numba', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -4,7 +4,7 @@ import polars as pl
 
 from wadai.accounts.keywords import Keyword
 from wadai.accounts.names import account_key
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read.sources import Source
 from wadai.read.users import read_users
 

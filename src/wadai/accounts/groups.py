@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wadai.accounts.names import account_key
-from wadai.arrays import Bools, Ints
+from wadai.core.arrays import Bools, Ints
 
 SMALLEST_INFERRED = 10  # accounts on each side of an inferred split
 BASELINE_POSTS = 1000  # a usual share rests on at least this many posts, where there are that many
@@ -55,7 +55,7 @@ def burst_groups(
         {"rank": burst, "account": account, "bin": bins, "time": time, "clear": clear}
     )
     posts = posts.filter(pl.col("account") >= 0, pl.col("bin") >= 0)
-    voices = (
+    authors = (
         posts.filter(pl.col("rank") > 0)
         .with_columns(time=pl.when("clear").then("time"))
         .group_by("rank", "account")
@@ -65,12 +65,12 @@ def burst_groups(
     )
     names, tables = account_key(accounts), []
     for column, values in _columns(names, users):
-        split = _split(posts, voices, values).with_columns(column=pl.lit(column), inferred=False)
+        split = _split(posts, authors, values).with_columns(column=pl.lit(column), inferred=False)
         tables.append(_compare(split, "posts"))
     if members is not None:
         for (keyword,), rows in members.group_by("keyword", maintain_order=True):
             belongs = names.is_in(account_key(rows["user"]).implode())
-            tables.append(_inferred(_split(posts, voices, belongs), keyword))
+            tables.append(_inferred(_split(posts, authors, belongs), keyword))
 
     first_post = pl.col("first_post").cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(tz)
     return _stack([table.with_columns(first_post) for table in tables], schema)
@@ -116,12 +116,12 @@ def _theme_split(keys: Ints, is_new: Bools, n_themes: int, values: pl.Series) ->
     """
     groups, codes = _coded(values)
     code = codes.fill_null(len(groups)).to_numpy()
-    posts, voices = np.zeros((2, len(groups) + 1, n_themes + 1), np.int32)
+    posts, authors = np.zeros((2, len(groups) + 1, n_themes + 1), np.int32)
     for start in range(0, len(keys), CHUNK):
         part = slice(start, start + CHUNK)
         cell = code[keys[part] & 0xFFFFFFFF] * (n_themes + 1) + (keys[part] >> 32)
         np.add.at(posts.ravel(), cell, np.int32(1))
-        np.add.at(voices.ravel(), cell[is_new[part]], np.int32(1))
+        np.add.at(authors.ravel(), cell[is_new[part]], np.int32(1))
 
     by_group, by_theme = posts[:-1].sum(axis=1), posts[:-1].sum(axis=0)
     total, themes = by_group.sum(), np.flatnonzero(by_theme[:-1])
@@ -134,7 +134,7 @@ def _theme_split(keys: Ints, is_new: Bools, n_themes: int, values: pl.Series) ->
     group, theme = np.arange(len(groups)).repeat(len(kept[0])), np.concatenate(kept)
     own, size = posts[group, theme], by_theme[theme]
     return (
-        pl.DataFrame({"topic": theme, "accounts": voices[group, theme], "posts": own})
+        pl.DataFrame({"topic": theme, "accounts": authors[group, theme], "posts": own})
         .with_columns(
             group=groups.gather(group),
             share=own / size,
@@ -178,14 +178,14 @@ def _coded(values: pl.Series) -> tuple[pl.Series, pl.Series]:
     return values.drop_nulls().unique().sort(), values.rank("dense").cast(pl.Int64) - 1
 
 
-def _split(posts: pl.LazyFrame, voices: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
+def _split(posts: pl.LazyFrame, authors: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
     """Count each burst's posts and accounts by group, and find the group's usual share.
 
     `values` holds every account's group. Accounts without one are left out of both shares.
     """
     groups, codes = _coded(values)
     code = pl.lit(codes).gather(pl.col("account")).alias("code")
-    voices = voices.with_columns(code).drop_nulls("code")
+    authors = authors.with_columns(code).drop_nulls("code")
     activity = posts.select(code, "bin").drop_nulls().group_by("code", "bin").len().collect()
     n_bins = int(activity["bin"].to_numpy().max(initial=0)) + 1
 
@@ -195,7 +195,7 @@ def _split(posts: pl.LazyFrame, voices: pl.DataFrame, values: pl.Series) -> pl.D
     running = np.append(0, activity["len"].to_numpy().cumsum())
     by_bin = np.bincount(activity["bin"].to_numpy(), activity["len"].to_numpy(), n_bins)
 
-    bursts = voices.group_by("rank").agg(
+    bursts = authors.group_by("rank").agg(
         pl.min("low"),
         pl.max("high"),
         all_posts=pl.sum("posts"),
@@ -208,7 +208,7 @@ def _split(posts: pl.LazyFrame, voices: pl.DataFrame, values: pl.Series) -> pl.D
     sizes = activity.group_by("code").agg(pl.sum("len"))
     large = sizes.filter(pl.col("len") >= pl.sum("len") * MISSED_SHARE / 5).select("code")
     table = (
-        voices.group_by("rank", "code")
+        authors.group_by("rank", "code")
         .agg(pl.sum("posts"), pl.min("first_post"), accounts=pl.len().cast(pl.Int64))
         .join(
             bursts.select("rank").join(large, how="cross"),

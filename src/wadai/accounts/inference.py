@@ -8,24 +8,25 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
+from wadai.accounts.attributes import KEYWORD_SCHEMA, TABLE_SCHEMA, Attributes
 from wadai.accounts.evaluation import evaluate, read_labels
 from wadai.accounts.keywords import Keyword, Keywords, parse_keywords
-from wadai.accounts.methods import METHODS, Evidence
+from wadai.accounts.methods import METHODS, WITH_TOPICS, Evidence
 from wadai.accounts.profiles import Profiles, build_profiles, count_bio_words
-from wadai.accounts.result import KEYWORD_SCHEMA, TABLE_SCHEMA, Attributes
 from wadai.accounts.ridge import tfidf
 from wadai.accounts.verdict import FEWEST_CARRIERS, RELIABLE, Verdict
-from wadai.arrays import Bools, Floats
-from wadai.errors import WadaiError
+from wadai.core.arrays import Bools, Floats
+from wadai.core.errors import WadaiError
+from wadai.core.workers import Workers
 from wadai.read.options import ReadOptions, suggestion
 from wadai.read.sources import Source
 from wadai.read.spool import spool_posts
 from wadai.read.users import read_users
 from wadai.text.corpus import Corpus, build_corpus
 from wadai.text.tokenizer import Tokenizer
-from wadai.workers import Workers
 
 FEWEST_TEXTS = 5  # an account with fewer different posts is not judged
+TOPICS = 100
 SURVEY_WORDS = 450
 SURVEY_ACCOUNTS = 20_000
 DRIVING_WORDS = 10
@@ -40,7 +41,7 @@ def infer_attributes(
     labels: Source = None,
     compare: Iterable[str] | None = None,
     drop_automated: bool = False,
-    n_topics: int = 100,
+    n_topics: int = TOPICS,
     tokenizer: Tokenizer | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -70,6 +71,10 @@ def infer_attributes(
         raise WadaiError(f"There is no method {name!r}; {suggestion(name, METHODS)}.")
     if compare is not None and labels is None:
         raise WadaiError("Methods can be compared only on true labels; add --labels.")
+    if n_topics != TOPICS and WITH_TOPICS.isdisjoint([method] if labels is None else methods):
+        raise WadaiError(
+            f"--topics does not apply to the method {method}; leave it out, or name a topic model."
+        )
     if not 0 <= seed < 2**32:
         raise WadaiError(f"The seed cannot be {seed}; give a whole number from 0 to 2^32 - 1.")
     tokenizer = tokenizer or Tokenizer()

@@ -8,8 +8,8 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from wadai.arrays import Bools, Floats
-from wadai.errors import WadaiError
+from wadai.core.arrays import Bools, Floats
+from wadai.core.errors import WadaiError
 from wadai.text.cleaning import content, normalise, unescape
 from wadai.text.corpus import Corpus
 from wadai.text.japanese import LETTERS

@@ -13,10 +13,10 @@ from wadai.accounts import ridge
 from wadai.accounts.keywords import Keyword
 from wadai.accounts.profiles import Profiles, count_bio_words, count_post_words
 from wadai.accounts.verdict import FEWEST_CARRIERS, Verdict, judge
-from wadai.arrays import Bools, Floats, Ints, Sparse
+from wadai.core.arrays import Bools, Floats, Ints, Sparse
+from wadai.core.workers import Workers
 from wadai.text.corpus import Corpus
 from wadai.text.tokenizer import JAPANESE_LETTER
-from wadai.workers import Workers
 
 PENALTY = 10.0
 
@@ -125,7 +125,7 @@ def _log_odds_shift(scores: Floats, labels: Bools) -> Floats:
 
 
 def _tag_model(name: str, evidence: Evidence) -> list[Verdict]:
-    from wadai.models import tagged
+    from wadai.models.tagged import model as tagged
 
     model = getattr(tagged, name)(
         evidence.n_topics, random_state=evidence.seed, n_jobs=evidence.workers.count
@@ -138,7 +138,7 @@ def _tag_model(name: str, evidence: Evidence) -> list[Verdict]:
 
 def _bio_lda(evidence: Evidence) -> list[Verdict]:
     """LDA on other accounts' bios gives the keyword's probability from the rest of this one."""
-    from wadai.models.tagged import CorrLDA
+    from wadai.models.tagged.model import CorrLDA
 
     scores, tags = np.zeros(evidence.carriers.shape), evidence.tags
     folds = np.random.default_rng(evidence.seed).permutation(tags.shape[0]) % ridge.FOLDS
@@ -154,6 +154,7 @@ def _bio_lda(evidence: Evidence) -> list[Verdict]:
     return evidence.judge(np.sqrt(scores))
 
 
+WITH_TOPICS = {"cdtm", "natm", "corr-lda", "bio-lda"}
 METHODS: dict[str, Callable[[Evidence], list[Verdict]]] = {
     "blend": _blend,
     "cdtm": partial(_tag_model, "CDTM"),

@@ -9,18 +9,19 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wadai import progress
 from wadai.accounts.keywords import plain
 from wadai.accounts.names import account_key
-from wadai.arrays import Bools, Ints, Sparse
-from wadai.errors import WadaiError
-from wadai.models.counts import canonical, count_tokens
+from wadai.core import progress
+from wadai.core.arrays import Bools, Ints, Sparse
+from wadai.core.errors import WadaiError
+from wadai.core.matrices import canonical
+from wadai.core.parquet import scan
+from wadai.core.workers import Workers
+from wadai.models.counts import count_tokens
 from wadai.read.entities import URL
-from wadai.read.parquet import scan
 from wadai.text.corpus import Corpus
 from wadai.text.tokenizer import Tokenizer
 from wadai.text.tokens import take_rows
-from wadai.workers import Workers
 
 MOST_WORDS = 100_000
 AUTOMATED_URL_SHARE = 0.38  # the published filter

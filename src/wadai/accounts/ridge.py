@@ -4,11 +4,11 @@ from threading import Event
 
 import numpy as np
 
-from wadai import progress
-from wadai.arrays import Bools, Floats, Ints, Sparse
-from wadai.kernels import kernel
+from wadai.core import progress
+from wadai.core.arrays import Bools, Floats, Ints, Sparse
+from wadai.core.kernels import kernel
+from wadai.core.workers import Workers
 from wadai.models.lanes import LANES, load, padded_zeros, splat, store
-from wadai.workers import Workers
 
 FOLDS = 5
 TARGETS_AT_ONCE = LANES // FOLDS  # each fold of each target is one lane of a vector

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
-from wadai.arrays import Bools, Floats, Ints
+from wadai.core.arrays import Bools, Floats, Ints
 
 RELIABLE = "reliable"
 FEWEST_CARRIERS = 5
@@ -68,7 +69,8 @@ def _judge_band(scores: Floats, carriers: Bools, has_bio: Bools, japanese: Bools
         weights[rest & language] = carriers[language].sum() / (rest[language].sum() or 1)
     if np.count_nonzero(weights) < FEWEST_CARRIERS:
         return Verdict(f"too few accounts have a bio without it; {FEWEST_CARRIERS} are needed")
-    auc = _auc(scores[carriers], scores, weights)
+    # The chance that a carrier outscores an account drawn by `weights`.
+    auc = float(roc_auc_score(carriers, scores, sample_weight=weights + carriers))
     weak = "those who declare it cannot be told from the rest"
     low, high = np.median(scores[weights > 0]), np.median(scores[carriers])
     error = np.sqrt((1 / carriers.sum() + 1 / np.count_nonzero(weights)) / 12)
@@ -92,14 +94,6 @@ def _judge_band(scores: Floats, carriers: Bools, has_bio: Bools, japanese: Bools
         return Verdict("too few of the accounts that post alike declare it", trust)
     recall = np.mean(np.interp(levels[carriers], _LEVELS, silent_holder) > 0.5)
     return Verdict(RELIABLE, trust, float(recall), probabilities)
-
-
-def _auc(positives: Floats, scores: Floats, weights: Floats) -> float:
-    """Return the chance that a positive outscores an account drawn by `weights`; a tie is half."""
-    order = np.argsort(scores)
-    below = np.append(0, np.cumsum(weights[order])) / weights.sum()
-    places = [np.searchsorted(scores[order], positives, side) for side in ("left", "right")]
-    return float(below[np.concatenate(places)].mean())
 
 
 def _calibrate(levels: Floats, carriers: Bools) -> tuple[Floats, Floats, float]:

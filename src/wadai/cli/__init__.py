@@ -14,7 +14,7 @@ from wadai.cli.attributes import attributes
 from wadai.cli.inspect import inspect
 from wadai.cli.report import report
 from wadai.cli.run import demo, run, update
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 
 app = typer.Typer(
     help="Find what burst on social media, when, and who was talking.",

@@ -11,7 +11,7 @@ from wadai.cli.summary import printable
 from wadai.read.options import ReadOptions
 
 if TYPE_CHECKING:
-    from wadai.accounts.result import Attributes
+    from wadai.accounts.attributes import Attributes
 
 _METHODS = "blend, cdtm, natm, corr-lda, mention, bio-lda or strawman"
 _SURVEY_LINES = 40
@@ -61,8 +61,8 @@ def attributes(
     jobs: Jobs = None,
 ) -> None:
     """Find the accounts that post like those whose bio has a keyword."""
-    from wadai import progress
     from wadai.accounts.inference import infer_attributes
+    from wadai.core import progress
 
     with progress.shown():
         result = infer_attributes(
@@ -85,16 +85,16 @@ def attributes(
 
 
 def _findings(result: "Attributes") -> list[str]:
-    from wadai.accounts.result import describe
+    from wadai.accounts.attributes import keyword_sentences
 
     if not result.is_survey:
-        return describe(result.keywords)
+        return keyword_sentences(result.keywords)
     if result.keywords.is_empty():
         return ["No bio word is shared by enough accounts with posts, so none can be predicted."]
     good = result.keywords.drop_nulls("words")
     return [
         f"{len(good):,} of {len(result.keywords):,} common bio words can be predicted well.",
-        *describe(good.head(_SURVEY_LINES)),
+        *keyword_sentences(good.head(_SURVEY_LINES)),
         "Nobody was labelled; choose words with --keyword.",
     ]
 

@@ -23,10 +23,10 @@ def inspect(
 
     import polars as pl
 
-    from wadai import progress
-    from wadai.read.parquet import scan
+    from wadai.core import progress
+    from wadai.core.parquet import scan
+    from wadai.core.workers import Workers
     from wadai.read.spool import spool_posts
-    from wadai.workers import Workers
 
     zone = check_zone(reading.get("tz", "UTC"))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Workers() as workers:

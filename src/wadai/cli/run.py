@@ -11,7 +11,7 @@ import typer
 import wadai
 from wadai.cli.reading import Posts, with_reading
 from wadai.cli.summary import print_json, print_summary
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read.options import ReadOptions
 
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     import polars as pl
     from rich.table import Table
 
-    from wadai.result import Result
+    from wadai.api.result import Result
 
 SHOWN = 15
 
@@ -34,7 +34,7 @@ def print_summary(
 def print_json(bursts: "pl.DataFrame") -> None:
     import polars.selectors as cs
 
-    from wadai.spreadsheet import ISO_TIME
+    from wadai.core.spreadsheet import ISO_TIME
 
     rows = json.loads(bursts.with_columns(cs.datetime().dt.to_string(ISO_TIME)).write_json())
     print(json.dumps(rows, indent=2))

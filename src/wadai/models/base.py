@@ -11,9 +11,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from wadai.arrays import Floats, Ints, Sparse
-from wadai.errors import WadaiError
-from wadai.models.counts import as_token_lists, canonical, count_tokens, extend_vocabulary
+from wadai.core.arrays import Floats, Ints, Sparse
+from wadai.core.errors import WadaiError
+from wadai.core.matrices import canonical
+from wadai.models.counts import as_token_lists, count_tokens, extend_vocabulary
 from wadai.models.metrics import npmi_coherence
 from wadai.models.storage import read_model, write_model
 
@@ -38,7 +39,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         A model fitted on a matrix gives column numbers, unless `vocabulary` names the columns.
         """
         check_is_fitted(self)
-        ids, probabilities = self._top_word_ids(min(n, self.n_features_in_))
+        ids, probabilities = self.top_word_ids(min(n, self.n_features_in_))
         names = self.vocabulary_ if vocabulary is None else vocabulary
         words = ids if names is None else np.array(list(names), dtype=object)[ids]
         return pl.DataFrame(
@@ -52,8 +53,8 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def coherence(self, X: Any, n: int = 10) -> Floats:
         """Return each topic's NPMI coherence, from −1 to 1, of its top `n` words in `X`."""
-        counts = self._counts(X, "keep")
-        return npmi_coherence(self._top_word_ids(min(n, self.n_features_in_))[0], counts)
+        counts = self.count_words(X)
+        return npmi_coherence(self.top_word_ids(min(n, self.n_features_in_))[0], counts)
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the mean log-likelihood of a word of `X`. Higher is better."""
@@ -75,13 +76,21 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         model.__dict__.update(read_model(Path(path), cls.__name__))
         return model
 
-    def _top_word_ids(self, n: int) -> tuple[Ints, Floats]:
+    def top_word_ids(self, n: int) -> tuple[Ints, Floats]:
         """Return the ids and probabilities (topics × n) of the likeliest words, best first."""
         topic_words = self.components_
         ids = np.sort(np.argpartition(-topic_words, n - 1, axis=1)[:, :n], axis=1)
         order = np.argsort(-np.take_along_axis(topic_words, ids, 1), axis=1, kind="stable")
         ids = np.take_along_axis(ids, order, 1)
         return ids, np.take_along_axis(topic_words, ids, 1)
+
+    def count_words(self, X: Any) -> Sparse:
+        """Return the documents as a count matrix over this model's words."""
+        return self._counts(X, "keep")
+
+    def learn_words(self, X: Any) -> Sparse:
+        """Take the model's words from `X`, as `fit` does first, and return its count matrix."""
+        return self._counts(X, "learn")
 
     def _counts(self, X: Any, words: Literal["learn", "extend", "keep"]) -> Sparse:
         """Return `X` as a canonical matrix, and learn, extend or keep the model's words."""

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wadai.arrays import Sparse
-from wadai.errors import WadaiError
+from wadai.core.arrays import Sparse
+from wadai.core.errors import WadaiError
+from wadai.core.matrices import canonical
 
 
 def as_token_lists(documents: Any) -> pl.Series | None:
@@ -46,15 +47,3 @@ def count_tokens(token_lists: pl.Series, vocabulary: Sequence[str]) -> Sparse:
     places = cells["row"].to_numpy(), cells["column"].to_numpy()
     shape = len(token_lists), len(vocabulary)
     return canonical(sparse.coo_array((np.ones(len(cells)), places), shape=shape))
-
-
-def canonical(matrix: Any) -> Sparse:
-    """Return a CSR copy with float32 counts, int32 indices, sorted columns and no zeros."""
-    counts = sparse.csr_array(matrix, dtype=np.float32, copy=True)
-    counts.sum_duplicates()
-    counts.eliminate_zeros()
-    if counts.nnz >= 2**31:
-        raise WadaiError("The matrix has over two billion entries; pass it in parts.")
-    counts.indices = counts.indices.astype(np.int32, copy=False)
-    counts.indptr = counts.indptr.astype(np.int32, copy=False)
-    return counts

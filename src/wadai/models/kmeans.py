@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from wadai.arrays import Floats, Ints, Sparse
-from wadai.kernels import kernel
+from wadai.core.arrays import Floats, Ints, Sparse
+from wadai.core.kernels import kernel
 from wadai.models.lanes import LANES, load, padded_zeros, splat, store
 
 # The first seeds decide too much, above all when few. So find spare clusters, and merge.

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic as _intrinsic
 from numba.extending import models, overload, register_model
 
-from wadai.arrays import Floats
+from wadai.core.arrays import Floats
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from wadai.arrays import Floats, Ints, Sparse
+from wadai.core.arrays import Floats, Ints, Sparse
 
 
 def npmi_coherence(top_words: Ints, counts: Sparse) -> Floats:

@@ -4,8 +4,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from wadai.arrays import Array
-from wadai.errors import WadaiError
+from wadai.core.arrays import Array
+from wadai.core.errors import WadaiError
 
 Steps = TypeVar("Steps", float, Array)
 

@@ -10,7 +10,7 @@ from uuid import uuid4
 import numpy as np
 from scipy import sparse
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 
 FORMAT_VERSION = 1
 _CSR_PARTS = ("data", "indices", "indptr")

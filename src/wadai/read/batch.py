@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import polars as pl
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read.log import DAMAGED
 
 # Posts as a format gives them. `escaped` text holds &amp;. Null hashtags are taken from the

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read.options import ReadOptions, listed, suggestion
 from wadai.read.posts import FINISHED, POST_SCHEMA
 from wadai.read.times import ID_EPOCH_MS

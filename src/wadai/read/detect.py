@@ -6,20 +6,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read import columns, limits
 from wadai.read.batch import Batch, Reader
-from wadai.read.blocks import TextFile
 from wadai.read.columns import NoPosts
-from wadai.read.delimited import CsvTable
-from wadai.read.excel import sheet_tables
-from wadai.read.frames import FrameTable, Table, frame_table
-from wadai.read.jsonfile import JsonFile, is_json
+from wadai.read.formats.blocks import TextFile
+from wadai.read.formats.delimited import CsvTable
+from wadai.read.formats.excel import sheet_tables
+from wadai.read.formats.frames import FrameTable, Table, frame_table
+from wadai.read.formats.jsonfile import JsonFile, is_json
+from wadai.read.formats.records import (
+    MISSHAPEN,
+    JsonTable,
+    Platform,
+    PlatformReader,
+    fields,
+    layers,
+)
+from wadai.read.formats.tabular import TableReader
 from wadai.read.options import ReadOptions, suggestion
 from wadai.read.platforms import PLATFORMS, bluesky
-from wadai.read.records import MISSHAPEN, JsonTable, Platform, PlatformReader, fields, layers
 from wadai.read.sources import Input
-from wadai.read.tables import TableReader
 
 _CONTAINERS = ("csv", "json", "parquet", "excel")
 FORMATS = (*PLATFORMS, *columns.EXPORTS, *_CONTAINERS)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read.options import ReadOptions
 from wadai.read.times import to_utc
 

@@ -1,6 +1,6 @@
 """Sizes: the limits past which an input is refused, and the pieces in which it is read."""
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 
 POST_BYTES = 2**20
 RECORD_BYTES = 64 * 2**20  # a line, a row, or an item of a JSON list

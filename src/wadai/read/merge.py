@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wadai.arrays import Array, Bools, Ints
+from wadai.core.arrays import Array, Bools, Ints
 from wadai.read import limits
 from wadai.read.batch import Batch
 from wadai.read.log import ALREADY_SEEN, DELETED, DUPLICATE, EDITED, ReadLog

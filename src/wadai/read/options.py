@@ -7,7 +7,7 @@ from datetime import date
 from functools import cache
 from typing import Any, TypedDict, cast
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 

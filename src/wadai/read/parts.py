@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wadai.arrays import Array, Ints
+from wadai.core.arrays import Array, Ints
+from wadai.core.parquet import scan
 from wadai.read import filters, limits
 from wadai.read.batch import Batch, Reader
-from wadai.read.blocks import Block
+from wadai.read.formats.blocks import Block
 from wadai.read.options import ReadOptions
-from wadai.read.parquet import scan
 from wadai.read.posts import finish
 
 

@@ -21,7 +21,7 @@ from typing import IO, Any, TypeAlias
 
 import zstandard
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read import limits
 
 # A path, glob, folder or "-"; a pandas or Polars frame; or a list of those.
@@ -184,7 +184,7 @@ def _named(name: str, scratch: Path, notes: list[str]) -> Iterator[Input]:
 
 def _walk(root: Path, spool: Path) -> Iterator[str]:
     """Yield the files under a folder, without those that wadai wrote there."""
-    from wadai.folder import written  # which workers need not import
+    from wadai.core.folder import written  # which workers need not import
 
     def fail(error: OSError) -> None:
         raise error

@@ -12,9 +12,10 @@ from typing import Unpack
 
 import polars as pl
 
-from wadai import progress
-from wadai.arrays import Ints
-from wadai.errors import WadaiError
+from wadai.core import progress
+from wadai.core.arrays import Ints
+from wadai.core.errors import WadaiError
+from wadai.core.workers import Workers
 from wadai.read import filters, limits
 from wadai.read.batch import Batch, Reader, too_damaged
 from wadai.read.detect import find_readers
@@ -23,7 +24,6 @@ from wadai.read.merge import Change, News, Rewrite, group, merge, rewrite
 from wadai.read.options import ReadOptions, normalise_options
 from wadai.read.parts import Outcome, Part, Task, read_part, run_task, write_part
 from wadai.read.sources import Source, find_inputs
-from wadai.workers import Workers
 
 _PROCESS_BYTES = 100 * 2**20  # less JSON than this is read before processes would have started
 _MOST_NOTES = 50

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read.options import DATE_ORDERS
 
 TIME = pl.Datetime("us", "UTC")

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.read import columns
 from wadai.read.batch import Batch
 from wadai.read.detect import json_table, open_input
-from wadai.read.frames import Table
-from wadai.read.jsonfile import JsonFile
+from wadai.read.formats.frames import Table
+from wadai.read.formats.jsonfile import JsonFile
 from wadai.read.options import listed, normalise_options
 from wadai.read.sources import Source, find_inputs
 

@@ -6,8 +6,10 @@ from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
+from wadai.core.folder import writing
 from wadai.report.page import render
+from wadai.store.contents import StoredResult, locate
 
 FILE = "report.json"
 PAGES = {False: "report.html", True: "report-private.html"}  # by whether the page is private
@@ -38,6 +40,13 @@ def write(folder: Path, names: Mapping[int, str], hidden: Iterable[int]) -> None
     (folder / FILE).write_text(json.dumps(edits, indent=2, ensure_ascii=False) + "\n", "utf-8")
 
 
+def write_page(folder: Path, names: Mapping[int, str], hidden: Iterable[int]) -> None:
+    """Give a new result its report, and the edits that it was made with."""
+    page = render(StoredResult(folder), names=names, hidden=hidden)
+    (folder / PAGES[False]).write_text(page, "utf-8")
+    write(folder, names, hidden)
+
+
 def build_report(
     folder: str | PathLike[str],
     *,
@@ -59,10 +68,7 @@ def build_report(
 
     Names and hidden topics are kept in the folder, and hold for all its pages and later updates.
     """
-    from wadai.folder import writing
-    from wadai.result import load
-
-    result = load(folder)
+    result = StoredResult(locate(folder))
     home, wanted = result.folder, Path(output or Path(folder, PAGES[private])).expanduser()
     renamed = {int(topic): name.strip() for topic, name in (rename or {}).items()}
     to_hide, to_show = {*map(int, hide)}, {*map(int, show)}
@@ -82,7 +88,8 @@ def build_report(
     names, hidden = read(home)
     if pages or is_edited:
         with writing(home, [*pages, FILE] if is_edited else pages) as draft:
-            result, (names, hidden) = load(home), read(home)  # an update may just have ended
+            # An update may just have ended.
+            result, (names, hidden) = StoredResult(locate(home)), read(home)
             names = {topic: name for topic, name in (names | renamed).items() if name}
             hidden = sorted({*hidden, *to_hide} - to_show)
             write(draft, names, hidden)

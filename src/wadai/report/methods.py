@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from wadai.accounts.groups import SMALLEST_INFERRED
+from wadai.detect.choice import DETECTORS
 from wadai.report.view import View
 from wadai.report.wording import count, dates, listed, period
-from wadai.trends.detectors import DETECTORS
 
 Run: TypeAlias = dict[str, Any]
 

@@ -2,18 +2,16 @@
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import plotly.graph_objects as go
 import polars as pl
 from plotly.subplots import make_subplots
 
-from wadai.errors import WadaiError
+from wadai.core.errors import WadaiError
 from wadai.report import figures, wording
 from wadai.report.view import View
-
-if TYPE_CHECKING:
-    from wadai.result import Result
+from wadai.store.contents import StoredResult
 
 LABELLED_BURSTS = 10
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -21,7 +19,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
 
-def timeline_chart(result: "Result") -> go.Figure:
+def timeline_chart(result: StoredResult) -> go.Figure:
     """All posts over time, with the top bursts numbered at their peaks."""
     view = View(result)
     bins = view.timeline()
@@ -47,7 +45,7 @@ def timeline_chart(result: "Result") -> go.Figure:
     return figure.update_layout(legend=_BESIDE)
 
 
-def burst_chart(result: "Result", rank: int = 1) -> go.Figure:
+def burst_chart(result: StoredResult, rank: int = 1) -> go.Figure:
     """One burst's topic against its usual range."""
     view = View(result)
     if rank not in view.bursts["rank"]:
@@ -63,7 +61,7 @@ def burst_chart(result: "Result", rank: int = 1) -> go.Figure:
     return _volume(view, series, f"{burst['label']}, {burst['when']}", inside_name="In this burst")
 
 
-def topic_chart(result: "Result", topics: int | Iterable[int] | None = None) -> go.Figure:
+def topic_chart(result: StoredResult, topics: int | Iterable[int] | None = None) -> go.Figure:
     """The share of all posts over time of some topics: by default, the five largest themes."""
     view = View(result)
     labels = dict(view.topics.select("topic", "label").iter_rows())

@@ -4,16 +4,13 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import jinja2
 
 from wadai.report import data, figures, wording
 from wadai.report.methods import methods
 from wadai.report.view import View
-
-if TYPE_CHECKING:
-    from wadai.result import Result
+from wadai.store.contents import StoredResult
 
 ASSETS = Path(__file__).parent / "assets"
 SCRIPTS = ("base", "charts", "flags", "browser", "burst", "bursts", "sections")
@@ -21,7 +18,7 @@ MOST_BYTES = 9_700_000  # for Plotly and the data; the rest of the page is under
 
 
 def render(
-    result: "Result",
+    result: StoredResult,
     *,
     names: Mapping[int, str] | None = None,
     hidden: Iterable[int] = (),
@@ -48,7 +45,7 @@ def render(
     return html.encode(errors="replace").decode()  # a file name need not be valid Unicode
 
 
-def summary_html(result: "Result") -> str:
+def summary_html(result: StoredResult) -> str:
     """Return a short HTML fragment for a notebook: what was analysed, and the top bursts."""
     return _template("summary.html").render(view=View(result), run=result.run)
 

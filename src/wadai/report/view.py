@@ -1,21 +1,21 @@
 """A result as its reader asked to see it: topics renamed or hidden, times on the local clock."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 import polars as pl
 
-from wadai.errors import WadaiError
-
-if TYPE_CHECKING:
-    from wadai.result import Result
+from wadai.core.errors import WadaiError
+from wadai.store.contents import StoredResult
 
 MOST_SHARES = 200  # points in a theme's chart
 
 
 class View:
     def __init__(
-        self, result: "Result", names: Mapping[int, str] | None = None, hidden: Iterable[int] = ()
+        self,
+        result: StoredResult,
+        names: Mapping[int, str] | None = None,
+        hidden: Iterable[int] = (),
     ) -> None:
         self.result, self.names, self.hidden = result, dict(names or {}), sorted(set(hidden))
         if unknown := {*self.names, *self.hidden} - set(result.topics["topic"]):

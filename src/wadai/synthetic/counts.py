@@ -6,7 +6,7 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
-from wadai.arrays import Floats
+from wadai.core.arrays import Floats
 from wadai.synthetic.stream import START
 
 

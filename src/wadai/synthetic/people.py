@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from wadai.arrays import Ints
+from wadai.core.arrays import Ints
 from wadai.synthetic.phrases import LANGUAGES, THEMES, WORDS, Lists
 
 ROLES = [theme for theme in THEMES if "attribute" in theme]

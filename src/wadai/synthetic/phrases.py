@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wadai.arrays import Ints
+from wadai.core.arrays import Ints
 
 WORDS: dict[str, Any] = tomllib.loads((files(__package__) / "words.toml").read_text("utf-8"))
 THEMES, EVENTS = WORDS["themes"], WORDS["events"]
@@ -34,7 +34,7 @@ class Lists:
 
 
 class Phrases:
-    """Writes posts in each voice: `2 * subject + language`, with the themes before the events.
+    """Writes posts in each style: `2 * subject + language`, with the themes before the events.
 
     Themes past the named ones borrow a named theme's sentences and differ in their coined words.
     """
@@ -88,34 +88,34 @@ class Phrases:
         self._patterns.append(row + [0] * (2 * GAPS + 1 - len(row)))
         return len(self._patterns) - 1
 
-    def write(self, voices: Ints, sentences: int, random: np.random.Generator) -> pl.Series:
-        """Write a post of at most `sentences` sentences in each of these voices."""
+    def write(self, styles: Ints, sentences: int, random: np.random.Generator) -> pl.Series:
+        """Write a post of at most `sentences` sentences in each of these styles."""
         patterns = np.array(self._patterns, np.uint32).T
         columns: list[Ints] = []
         for sentence in range(sentences):
             if sentence == 0:
-                chosen = self._lines.draw(voices, random)
+                chosen = self._lines.draw(styles, random)
             else:
-                chosen = self._remarks.draw(voices % 2, random) * (random.random(voices.size) < 0.9)
+                chosen = self._remarks.draw(styles % 2, random) * (random.random(styles.size) < 0.9)
             pieces = patterns.take(chosen, axis=1)
-            before = np.zeros(voices.size, np.uint32)
+            before = np.zeros(styles.size, np.uint32)
             for gap in pieces[1::2]:
                 rows = np.flatnonzero(gap)
                 for _ in range(3):  # "the rain and the rain" reads badly, so draw such a noun again
-                    gap[rows] = self._noun(voices[rows], random)
+                    gap[rows] = self._noun(styles[rows], random)
                     rows = rows[gap[rows] == before[rows]]
                 before = gap
             columns.extend(pieces)
-        share = np.where(voices // 2 < self._n_themes, self._tagged_share, 0.65)
-        tagged = random.random(voices.size) < share
-        columns.append(self._tags.draw(voices, random, zipf=True) * tagged)
+        share = np.where(styles // 2 < self._n_themes, self._tagged_share, 0.65)
+        tagged = random.random(styles.size) < share
+        columns.append(self._tags.draw(styles, random, zipf=True) * tagged)
         parts = [pl.lit(self._text.gather(column)) for column in columns]
         return pl.select(text=pl.concat_str(parts)).to_series()
 
-    def _noun(self, voices: Ints, random: np.random.Generator) -> Ints:
-        nouns = self._nouns.draw(voices, random)
-        coined = np.flatnonzero(random.random(voices.size) < self._coined_share)
-        nouns[coined] = self._rare.draw(voices[coined], random, zipf=True)
+    def _noun(self, styles: Ints, random: np.random.Generator) -> Ints:
+        nouns = self._nouns.draw(styles, random)
+        coined = np.flatnonzero(random.random(styles.size) < self._coined_share)
+        nouns[coined] = self._rare.draw(styles[coined], random, zipf=True)
         return nouns
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wadai.arrays import Floats, Ints
-from wadai.errors import WadaiError
+from wadai.core.arrays import Floats, Ints
+from wadai.core.errors import WadaiError
+from wadai.core.workers import Workers
 from wadai.synthetic.people import AUDIENCES, People
 from wadai.synthetic.phrases import EVENTS, LANGUAGES, THEMES, Phrases
-from wadai.workers import Workers
 
 START = datetime(2025, 3, 3, tzinfo=UTC)  # a Monday; the daily rhythm follows the UTC clock
 SLOT = timedelta(minutes=15)
@@ -153,10 +153,10 @@ class Stream:
         order = np.argsort(seconds, kind="stable")
         seconds, subject = seconds[order], subject[order]
         language = (random.random(subject.size) < self._japanese[subject]).astype(np.int64)
-        voices = 2 * subject + language
-        source = _repost_sources(voices, self._reposts, random)
+        styles = 2 * subject + language
+        source = _repost_sources(styles, self._reposts, random)
         original = source == np.arange(source.size)
-        texts = self._phrases.write(voices[original], self._sentences, random)
+        texts = self._phrases.write(styles[original], self._sentences, random)
         users = self._people.draw(self._audience[subject], language, random)
         return pl.DataFrame(
             {
@@ -206,15 +206,15 @@ def _event_starts(hours: Floats, n_events: int, random: np.random.Generator) -> 
     return np.asarray(daytime[((0.3 + 0.6 * place) * daytime.size).astype(int)])
 
 
-def _repost_sources(voices: Ints, share: float, random: np.random.Generator) -> Ints:
-    """Return each post's own row, or for a repost that of a recent original in the same voice."""
-    order = np.argsort(voices.astype(np.uint16), kind="stable")
-    opens = np.diff(voices[order], prepend=-1) != 0
-    original = opens | (random.random(voices.size) >= share)
+def _repost_sources(styles: Ints, share: float, random: np.random.Generator) -> Ints:
+    """Return each post's own row, or for a repost that of a recent original in the same style."""
+    order = np.argsort(styles.astype(np.uint16), kind="stable")
+    opens = np.diff(styles[order], prepend=-1) != 0
+    original = opens | (random.random(styles.size) >= share)
     latest = original.cumsum() - 1
     earliest = np.maximum.accumulate(np.where(opens, latest, 0))
     # Rounding down to a multiple of 1, 2, 4, ... makes a few originals far more popular.
-    bits = random.integers(6, size=voices.size) * ~original
+    bits = random.integers(6, size=styles.size) * ~original
     source = np.empty_like(order)
     source[order] = order[original][np.maximum(latest >> bits << bits, earliest)]
     return source

@@ -11,14 +11,15 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from wadai import progress
-from wadai.arrays import Array, Bools, Ints, Sparse
-from wadai.errors import WadaiError
-from wadai.text.columns import ArrayWriter, Numbering, first_occurrences, read_blocks
-from wadai.text.parts import Slice, scan_part, split_slice
+from wadai.core import progress
+from wadai.core.arrays import Array, Bools, Ints, Sparse
+from wadai.core.errors import WadaiError
+from wadai.core.npy import ArrayWriter, read_blocks
+from wadai.core.workers import Workers
+from wadai.text.numbering import Numbering, first_occurrences
+from wadai.text.tasks import Slice, scan_part, split_slice
 from wadai.text.tokenizer import Tokenizer, choose_map
 from wadai.text.tokens import take_rows
-from wadai.workers import Workers
 
 _ARRAYS = {
     "offsets": np.int64,
@@ -75,7 +76,7 @@ class Corpus:
         """Count the words of some distinct texts. `columns` gives each word's column, or −1."""
         from scipy import sparse
 
-        from wadai.models.counts import canonical
+        from wadai.core.matrices import canonical
 
         offsets, words = take_rows(self.offsets, self.words, np.asarray(texts, np.int64))
         width = len(self.vocabulary)

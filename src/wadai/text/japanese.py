@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wadai.arrays import Array, Bools
+from wadai.core.arrays import Array, Bools
 from wadai.text.stop_words import JAPANESE
 from wadai.text.tokens import Tokens
 

@@ -6,15 +6,15 @@ from typing import Any, Literal, NamedTuple, Self, cast
 
 import polars as pl
 
-from wadai.arrays import Bools
-from wadai.errors import WadaiError
+from wadai.core.arrays import Bools
+from wadai.core.errors import WadaiError
+from wadai.core.workers import Workers
 from wadai.read.entities import hashtags
 from wadai.text import japanese
 from wadai.text.cleaning import change_where, content, normalise, unescape
 from wadai.text.spaced import spaced_words
 from wadai.text.stop_words import drop_function_words
 from wadai.text.tokens import Tokens
-from wadai.workers import Workers
 
 CHUNK, CHUNK_BYTES = 50_000, 8_000_000  # of texts at a time: about a second of Japanese
 JAPANESE_LETTER = f"[{japanese.LETTERS}]"

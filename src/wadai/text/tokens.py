@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from wadai.arrays import Bools, Ints
+from wadai.core.arrays import Bools, Ints
 
 
 def offsets_of(lengths: Ints) -> Ints:

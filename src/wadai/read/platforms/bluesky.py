@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from wadai.read.batch import Batch
+from wadai.read.formats.records import Platform, Post, Record
 from wadai.read.log import DELETED, NOT_A_POST
-from wadai.read.records import Platform, Post, Record
 
 _POST, _REPOST, _PROFILE = "app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.actor.profile"
 _YEAR_2006 = 1136073600

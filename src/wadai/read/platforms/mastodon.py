@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from wadai.read.batch import Batch
+from wadai.read.formats.records import Platform, Post, Record, titled
 from wadai.read.log import NOT_A_POST, PRIVATE
-from wadai.read.records import Platform, Post, Record, titled
 
 # Servers sanitise this HTML to a few tags and escape the rest, so patterns are enough.
 _QUOTE_LINK = re.compile(r"<(p|span) class=\"[^\"<>]*quote-inline[^<>]*>")

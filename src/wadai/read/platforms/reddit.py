@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from wadai.read.batch import Batch
+from wadai.read.formats.records import Platform, Post, Record, titled
 from wadai.read.log import DELETED
-from wadai.read.records import Platform, Post, Record, titled
 
 _GONE = ("[deleted]", "[removed]")
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from wadai.read.batch import Batch
+from wadai.read.formats.records import MISSHAPEN, Platform, Post, Record
 from wadai.read.log import DAMAGED, DELETED, EDITED, NOT_A_POST, PRIVATE
-from wadai.read.records import MISSHAPEN, Platform, Post, Record
 from wadai.read.times import ID_EPOCH_MS
 
 _NOTICES = {"scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "info"}

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from wadai.read.batch import Batch
+from wadai.read.formats.records import Platform, Post, Record, Unsupported
 from wadai.read.log import NOT_A_POST, PRIVATE
 from wadai.read.platforms.x import permalink, tags, v1_content
-from wadai.read.records import Platform, Post, Record, Unsupported
 
 
 def zeeschuimer(record: Record, batch: Batch, context: None) -> Iterator[Post | str]:

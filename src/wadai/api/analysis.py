@@ -1,0 +1,169 @@
+"""The two calls that run the main job: on new posts, or on posts added to a result."""
+
+import tempfile
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+from wadai.api.result import Result, load
+from wadai.core import progress
+from wadai.core.errors import WadaiError
+from wadai.core.folder import writing
+from wadai.core.workers import Workers
+from wadai.job.flow import run_job
+from wadai.job.state import State
+from wadai.read.options import ReadOptions, check_zone, normalise_options
+from wadai.read.sources import Source
+from wadai.read.users import read_users
+from wadai.settings import Settings
+from wadai.store.layout import ENTRIES, Store
+from wadai.text.tokenizer import Tokenizer
+
+_FOR_ONE_RUN = ("until", "encoding", "format")
+
+
+def analyze(
+    posts: Source,
+    output: str | PathLike[str] | None = None,
+    *,
+    topics: int | None = None,
+    bin: str | None = None,
+    model: str = "btm",
+    detector: str = "auto",
+    events: bool = True,
+    false_discovery_rate: float = 0.05,
+    min_burst_posts: int | None = None,
+    track: Sequence[str] = (),
+    users: Source | None = None,
+    keywords: Sequence[Any] = (),
+    stop_words: Iterable[str] = (),
+    dictionary: Iterable[str] = (),
+    japanese: Literal["names", "published"] = "names",
+    min_pool_posts: int | None = None,
+    hashtag_counting: str = "shared",
+    lda_inference: str = "gibbs",
+    seed: int = 0,
+    n_jobs: int | None = None,
+    scheduler: Any = None,
+    verbose: bool = False,
+    **reading: Unpack[ReadOptions],
+) -> Result:
+    """Find what burst in some posts, when, and who was talking.
+
+    Parameters
+    ----------
+    posts : A Polars or pandas frame, or paths, which are read a chunk at a time.
+    output : The folder to write. Without one, the result is temporary until `Result.save`.
+    topics : The number of themes; by default chosen from the number of posts.
+    bin : The size of a time bin, such as "1h", "1d", "1w" or "1mo"; by default chosen.
+    model : "btm", or "hashtag-lda" for LDA on pools of posts with one hashtag.
+    detector : "auto", "sigma", "sigma-others" or "kleinberg".
+    events : Whether to find event topics beside BTM's themes.
+    false_discovery_rate : The share of bursts that may be chance.
+    min_burst_posts : A floor on a burst's size; by default the detector's own.
+    track : Words, phrases or #hashtags to count and test on their own.
+    users : A table with `user`, and `bio` or any columns that group accounts.
+    keywords : Attributes to infer from bios and posts, and to split each burst by.
+    stop_words, dictionary, japanese : As for `wadai.Tokenizer`.
+    min_pool_posts : For hashtag-lda, the fewest posts of a pool; by default 10, 5 or 3.
+    hashtag_counting : For hashtag-lda, "shared", or "full" as published.
+    lda_inference : For hashtag-lda, "gibbs", or "stochastic" as published.
+    seed : Gives the same tables on any number of cores.
+    n_jobs : The cores to use; by default all.
+    scheduler : A Dask `Client`, or a scheduler's address.
+    verbose : Whether to show progress bars.
+    **reading : `tz`, the filters and the other options of `wadai.read_posts`.
+    """
+    reading = normalise_options(reading)
+    settings = Settings(
+        model=model,
+        detector=detector,
+        topics=topics,
+        bin=bin,
+        tz=reading["tz"],
+        seed=seed,
+        events=events and model == "btm",
+        false_discovery_rate=false_discovery_rate,
+        min_burst_posts=min_burst_posts,
+        min_pool_posts=min_pool_posts,
+        lda_inference=lda_inference,
+        hashtag_counting=hashtag_counting,
+        track=list(dict.fromkeys(_as_list(track))),
+        keywords=[word if isinstance(word, str) else list(word) for word in _as_list(keywords)],
+        tokenizer=Tokenizer(stop_words, dictionary, japanese).settings,
+        reading=reading,
+    )
+    settings.refuse_idle_options()
+    if settings.keywords:
+        from wadai.accounts.keywords import parse_keywords
+
+        parse_keywords(
+            settings.keywords, Tokenizer(**settings.tokenizer)
+        )  # refused before the work
+    state = State(settings, None if users is None else read_users(users))
+    with _workers(n_jobs, scheduler) as workers, progress.shown(verbose):
+        if output is None:
+            temporary = tempfile.TemporaryDirectory(prefix="wadai-", ignore_cleanup_errors=True)
+            run_job(posts, reading, state, Store(Path(temporary.name)), workers)
+            return Result(Path(temporary.name), temporary)
+        folder = Path(output).expanduser().absolute()
+        with writing(folder, ENTRIES) as draft:
+            if (folder / "run.json").exists():
+                progress.announce(
+                    f"Replacing the result in {output}; `wadai update` would add to it."
+                )
+            run_job(posts, reading, state, Store(draft), workers)
+    return load(output)
+
+
+def update(
+    folder: str | PathLike[str],
+    posts: Source,
+    *,
+    users: Source | None = None,
+    n_jobs: int | None = None,
+    scheduler: Any = None,
+    verbose: bool = False,
+    **reading: Unpack[ReadOptions],
+) -> Result:
+    """Add posts to a result folder, under its settings. `Result.new_bursts` has what is new.
+
+    Posts that it has seen are left out, and topics keep their numbers. The first run's reading
+    options still hold, but for `until`, `encoding` and `format`; `reading` overrides any but `tz`
+    for these posts. `users` replaces the stored table of accounts.
+    """
+    store = Store(load(folder).folder)
+    with (
+        _workers(n_jobs, scheduler) as workers,
+        progress.shown(verbose),
+        writing(store.folder, ENTRIES) as draft,
+    ):
+        state = State.read(store)
+        if check_zone(reading.get("tz", state.settings.tz)) != state.settings.tz:
+            raise WadaiError(
+                f"{folder} was analysed in {state.settings.tz}, which an update cannot change; "
+                "leave out --tz, or run all the posts again."
+            )
+        if users is not None:
+            state.users = read_users(users)
+        lasting: Any = {
+            name: value
+            for name, value in state.settings.reading.items()
+            if name not in _FOR_ONE_RUN
+        }
+        run_job(posts, lasting | reading, state, Store(draft), workers)
+        del state  # Windows cannot move a file that is still mapped
+    return load(folder)
+
+
+def _workers(n_jobs: int | None, scheduler: Any) -> Workers:
+    if scheduler is None:
+        return Workers(n_jobs)
+    from wadai.core.cluster import Cluster
+
+    return Cluster(scheduler, n_jobs)
+
+
+def _as_list(words: Sequence[Any]) -> list[Any]:
+    return [words] if isinstance(words, str) else list(words)

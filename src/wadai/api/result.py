@@ -1,0 +1,45 @@
+"""A finished analysis: what its folder holds, and its charts."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from wadai.store.contents import StoredResult, locate
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+class Result(StoredResult):
+    """The result of `analyze`, `update` or `load`. docs/results.md describes every table.
+
+    The tables are read at once. `posts`, `model` and `burst_posts` read from `folder` when asked.
+    """
+
+    def plot_timeline(self) -> "Figure":
+        """Chart the posts over time, with the top bursts labelled."""
+        from wadai.report.notebook import timeline_chart
+
+        return timeline_chart(self)
+
+    def plot_topics(self, topics: Sequence[int] | None = None) -> "Figure":
+        """Chart some topics over time; by default the largest themes."""
+        from wadai.report.notebook import topic_chart
+
+        return topic_chart(self, topics)
+
+    def plot_burst(self, rank: int = 1) -> "Figure":
+        """Chart a burst against its usual band."""
+        from wadai.report.notebook import burst_chart
+
+        return burst_chart(self, rank)
+
+    def _repr_html_(self) -> str:
+        from wadai.report.page import summary_html
+
+        return summary_html(self)
+
+
+def load(folder: str | PathLike[str]) -> Result:
+    """Open a result folder. Nothing in it is run as code."""
+    return Result(locate(folder))

@@ -1,0 +1,1 @@
+"""What was found, in words and numbers: labels, examples and ranks."""

@@ -1,0 +1,1 @@
+"""Baselines and tests for any table of counts."""

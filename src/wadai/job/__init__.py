@@ -1,0 +1,1 @@
+"""The main job: a first run, or an update of a stored result."""

@@ -1,0 +1,93 @@
+"""What run.json says of a job: its counts, its notes and its timings."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from wadai import __version__
+from wadai.accounts.names import account_key
+from wadai.core.arrays import Bools
+from wadai.core.bins import as_times
+from wadai.job.revision import Revision
+from wadai.read.log import ReadLog
+from wadai.text.corpus import Corpus
+from wadai.themes.routes import Themes
+from wadai.themes.volumes import UNASSIGNED, Assignment
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+
+    @contextmanager
+    def __call__(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[stage] = round(time.perf_counter() - start, 2)
+
+
+def run_record(
+    revision: Revision,
+    corpus: Corpus,
+    themes: Themes,
+    assignment: Assignment,
+    log: ReadLog,
+    notes: list[str],
+) -> dict[str, Any]:
+    """Return run.json, whose counts and inputs run over the first run and all its updates."""
+    old, settings, bins = revision.old, themes.settings, revision.timeline.bins
+    held = ~revision.withdrawn
+    counts = {
+        "posts": int(np.sum(held)),
+        "accounts": len(corpus.accounts),
+        "unassigned": int(np.sum((assignment.topic == UNASSIGNED) & held)),
+        "words": themes.model.n_features_in_,
+    }
+    notes = [*notes, *_warnings(corpus, held & ~revision.counted, old.users)]
+    before = old.run.get("counts", {})
+    skipped = Counter(before.get("skipped", {})) + log.skipped
+    read = before.get("read", 0) + log.read
+    if withdrawn := read - counts["posts"] - skipped.total():
+        skipped["deleted or edited later"] += withdrawn
+    first, last = (
+        moment.isoformat() for moment in as_times(np.array([bins.first, bins.last]), bins.tz)
+    )
+    return {
+        "wadai_version": __version__,
+        "settings": asdict(settings),
+        "chosen": old.chosen,
+        "inputs": old.run.get("inputs", []) + log.inputs,
+        "counts": {
+            "read": read,
+            "added": log.posts,
+            **counts,
+            "skipped": dict(skipped.most_common()),
+        },
+        "notes": log.notes + notes,
+        "first": first,
+        "last": last,
+    }
+
+
+def _warnings(corpus: Corpus, strays: Bools, users: pl.DataFrame | None) -> Iterator[str]:
+    if strays.any():
+        example = as_times(corpus.time[strays][:1], "UTC").dt.date()[0]
+        yield (
+            f"{np.sum(strays):,} of the posts are dated far from all the others (such as "
+            f"{example}); they are in posts.parquet, but in no time bin."
+        )
+    if corpus.accounts.is_empty():
+        yield (
+            "The posts name no authors, so one busy account can make a burst; if a column holds "
+            "them, name it with --user-column."
+        )
+    elif users is not None:
+        authors = account_key(corpus.accounts).implode()
+        if not account_key(users["user"]).is_in(authors).any():
+            yield "No account of the users table wrote a post; check that both name them alike."

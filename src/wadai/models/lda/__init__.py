@@ -1,0 +1,1 @@
+"""Sparse latent Dirichlet allocation."""

@@ -1,0 +1,1 @@
+"""Containers of posts: delimited text, workbooks, JSON and frames."""

@@ -1,0 +1,67 @@
+"""The sheets of a workbook as tables."""
+
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import polars as pl
+
+from wadai.core.errors import WadaiError
+from wadai.core.objects import header_names
+from wadai.read import limits
+from wadai.read.formats.frames import HEADER_ROWS, FrameTable, explained, header_row
+from wadai.read.sources import Input
+
+_SHEET = re.compile(r"xl/worksheets/[^/]*\.xml")
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,4})(\d{1,9})"[^<>]*(?<!/)>')
+
+
+def sheet_tables(file: Input, score: Callable[[list[str]], int]) -> Iterator[FrameTable]:
+    """Yield each sheet, from its header down, as text."""
+    import fastexcel
+
+    with explained(file.name):
+        _check_extent(file)
+        book = fastexcel.read_excel(file.path.read_bytes())
+        for number, title in enumerate(book.sheet_names):
+            sheet = book.load_sheet(number, header_row=None, skip_rows=0, dtypes="string")
+            cells = sheet.to_polars()
+            if cells.is_empty():
+                continue
+            top = [[cell or "" for cell in row] for row in cells.head(HEADER_ROWS).rows()]
+            header, _ = header_row(top, score)
+            rows = cells[header + 1 :]
+            for column in sheet.selected_columns:
+                if rows[column.name].str.contains(r"^\d{16,}$").any():
+                    typed = _typed(book, number, header + 1, column.absolute_index)
+                    if typed.dtype == pl.Float64 and len(typed) == rows.height:
+                        rows = rows.with_columns(typed.alias(column.name))
+            rows.columns = header_names(top[header])
+            name = f"{file.name} (sheet {title})" if len(book.sheet_names) > 1 else file.name
+            yield FrameTable(name, "excel", rows, header + 2)
+
+
+def _typed(book: Any, sheet: int, first_row: int, column: int) -> pl.Series:
+    """A long number in a numeric cell has lost its last digits, which only its type shows."""
+    cells = book.load_sheet(sheet, header_row=None, skip_rows=first_row, use_columns=[column])
+    return pl.DataFrame(cells.to_polars()).to_series()
+
+
+def _check_extent(file: Input) -> None:
+    """A sheet is loaded as a full grid, so one far-off cell could take all the memory."""
+    if not zipfile.is_zipfile(file.path):
+        return
+    with zipfile.ZipFile(file.path) as book:
+        for name in filter(_SHEET.fullmatch, book.namelist()):
+            letters, height = set(), 0
+            for cell in _FILLED_CELL.finditer(book.read(name)):
+                letters.add(cell[1])
+                height = max(height, int(cell[2]))
+            widest = max(letters, key=lambda found: (len(found), found), default=b"")
+            width = sum((code - 64) * 26**power for power, code in enumerate(widest[::-1]))
+            if width * height > limits.SHEET_CELLS:
+                raise WadaiError(
+                    f"{file.name} has a sheet that spans over {limits.SHEET_CELLS:,} cells; "
+                    "delete its far-off cells, or save it as CSV."
+                )

@@ -1,0 +1,94 @@
+"""What a result folder holds: its tables, its posts and its model."""
+
+import shutil
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from wadai.core.errors import WadaiError
+from wadai.core.folder import carry, readable, writing
+from wadai.core.parquet import scan
+from wadai.store.layout import ENTRIES, Store
+from wadai.store.posts import pick_posts
+
+if TYPE_CHECKING:
+    from wadai.models.base import TopicModel
+
+
+class StoredResult:
+    """A result without its charts, which is all that a report needs.
+
+    The tables are read at once. `posts`, `model` and `burst_posts` read from `folder` when asked.
+    """
+
+    def __init__(self, folder: Path, temporary: object = None) -> None:
+        self.folder, self._store = folder, Store(folder)
+        self._temporary = temporary  # a folder that lasts as long as this object
+        self.run: dict[str, Any] = self._store.read_run()
+        self.bursts = self._store.table("bursts")
+        self.topics = self._store.table("topics")
+        self.volumes = self._store.table("volumes")
+        self.totals = self._store.table("totals")
+        self.series = self._store.table("series")
+        self.examples = self._store.table("examples")
+        self.voices = self._store.table("voices")
+        self.groups = self._store.table("groups")
+        self.theme_groups = self._store.table("theme_groups")
+        self.tracked = self._store.table("tracked")
+        self.tracked_bursts = self._store.table("tracked_bursts")
+
+    @property
+    def posts(self) -> pl.LazyFrame:
+        """Every post's id, time, user, topic, weight and burst; `.collect()` reads them."""
+        posts = scan(self.folder / "posts.parquet")
+        return posts.collect().lazy() if self._temporary else posts  # it may outlive the folder
+
+    @property
+    def new_bursts(self) -> pl.DataFrame:
+        """The bursts that the last update added; after a first run, all of them."""
+        return self.bursts.filter("new")
+
+    @cached_property
+    def model(self) -> "TopicModel":
+        """The fitted BTM or SparseLDA. Its topics are the themes, under the same numbers."""
+        from wadai.themes.routes import model_class
+
+        estimator: type[TopicModel] = model_class(self.run["settings"]["model"])
+        return estimator.load(self._store.model_file)
+
+    def burst_posts(self, rank: int) -> pl.DataFrame:
+        """Return all the posts of a burst, earliest first, with how surely each belongs."""
+        if not 1 <= rank <= len(self.bursts):
+            raise WadaiError(f"There is no burst {rank}; this result has {len(self.bursts)}.")
+        self._check_unchanged()
+        rows = np.flatnonzero(self._store.array("burst") == rank)
+        posts = pick_posts(self._store, self.run["settings"]["tz"], rows)
+        return posts.sort("time", maintain_order=True)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the result into `folder`, in place of any earlier one. Other files there stay."""
+        self._check_unchanged()
+        with writing(Path(folder), ENTRIES) as draft:
+            carry(self.folder / "store", draft / "store")
+            for name in set(ENTRIES) - {"store"}:
+                if (self.folder / name).exists():
+                    shutil.copyfile(self.folder / name, draft / name)
+
+    def _check_unchanged(self) -> None:
+        if Store(readable(self.folder)).read_run() != self.run:
+            raise WadaiError(
+                f"{self.folder} has changed since it was opened; open it with wadai.load."
+            )
+
+    def __repr__(self) -> str:
+        posts, topics = self.run["counts"]["posts"], len(self.topics)
+        return f"<wadai.Result: {posts:,} posts, {topics:,} topics, {len(self.bursts):,} bursts>"
+
+
+def locate(folder: str | PathLike[str]) -> Path:
+    """Return a result's folder in full, ready to be read."""
+    return readable(Path(folder).expanduser().absolute())

@@ -1,0 +1,20 @@
+"""The files of a result that users open."""
+
+import polars as pl
+
+from wadai.core.spreadsheet import write_csv
+from wadai.store.layout import Store
+from wadai.store.posts import LABELS, labelled_posts
+
+
+def export(store: Store, tables: dict[str, pl.DataFrame], tz: str) -> None:
+    """Keep every table with its types, and write the CSV files and posts.parquet."""
+    for name, table in tables.items():
+        store.write_table(name, table)
+    # The others are there only if they were asked for.
+    asked = [name for name in ("groups", "theme_groups", "tracked") if len(tables[name])]
+    for name in ("bursts", "topics", *asked, *["tracked_bursts"] * ("tracked" in asked)):
+        write_csv(tables[name], store.folder / f"{name}.csv")
+    posts = labelled_posts(store, tz).select("id", "time", "user", *LABELS)
+    with (store.folder / "posts.parquet").open("wb") as file:
+        posts.sink_parquet(file, compression_level=1)

@@ -1,0 +1,140 @@
+"""The layout of a result folder, and reading what it keeps for reports and updates."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from wadai.core.arrays import Array, Ints
+from wadai.core.errors import WadaiError
+from wadai.core.npy import ArrayWriter
+from wadai.core.parquet import scan
+from wadai.read.parts import read_part, write_part
+
+FORMAT_VERSION = 1
+# Everything at the top of a folder that a run or an update replaces or removes.
+ENTRIES = (
+    *("run.json", "report.html", "bursts.csv", "topics.csv", "volumes.parquet", "posts.parquet"),
+    *(
+        "groups.csv",
+        "theme_groups.csv",
+        "tracked.csv",
+        "tracked_bursts.csv",
+        "report.json",
+        "report-private.html",
+        "store",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Store:
+    """A result folder. Its subfolder `store` is wadai's own; users read the files beside it."""
+
+    folder: Path
+
+    @property
+    def posts_folder(self) -> Path:
+        return self.folder / "store" / "posts"
+
+    @property
+    def corpus_folder(self) -> Path:
+        return self.folder / "store" / "corpus"
+
+    @property
+    def model_file(self) -> Path:
+        return self.folder / "store" / "model.npz"
+
+    @property
+    def parts(self) -> list[Path]:
+        """The posts as they were read. Their rows, end to end, are the corpus's posts."""
+        return sorted(self.posts_folder.glob("part-*.parquet"))
+
+    def read_run(self) -> dict[str, Any]:
+        path = self.folder / "run.json"
+        if not path.exists():
+            raise WadaiError(
+                f"{self.folder} holds no result of wadai; name a folder that `wadai run -o` wrote."
+            )
+        with self.reading("run.json"):
+            run: dict[str, Any] = json.loads(path.read_bytes())
+            newer = run["format_version"] > FORMAT_VERSION
+
+        if newer:
+            raise WadaiError(
+                f"{self.folder} was written by a newer wadai; upgrade wadai to open it."
+            )
+        return run
+
+    def write_run(self, run: dict[str, Any]) -> None:
+        text = json.dumps({"format_version": FORMAT_VERSION} | run, indent=2, ensure_ascii=False)
+        (self.folder / "run.json").write_text(text + "\n", "utf-8", "backslashreplace")
+
+    def has_table(self, name: str) -> bool:
+        return self._table_file(name).exists()
+
+    def table(self, name: str) -> pl.DataFrame:
+        with self.reading(self._table_file(name).name):
+            return read_part(self._table_file(name))
+
+    def write_table(self, name: str, table: pl.DataFrame) -> None:
+        with self._table_file(name).open("wb") as file:
+            table.write_parquet(file)
+
+    def array(self, name: str) -> Array:
+        """Return one of the arrays that have an item for each post."""
+        with self.reading(f"{name}.npy"):
+            array: Array = np.load(self.folder / "store" / f"{name}.npy", allow_pickle=False)
+            if array.shape != (sum(self._part_sizes()),) or array.min() < -1:
+                raise ValueError("the array does not match the posts")
+        return array
+
+    def write_array(self, name: str, array: Array) -> None:
+        # np.save would report a full disk without saying so.
+        with ArrayWriter(self.folder / "store" / f"{name}.npy", array.dtype) as file:
+            file.add(array)
+
+    def erase(self, rows: Ints) -> None:
+        """Blank all of some stored posts but their ids, which keep them from being added again."""
+        for part, own in self.by_part(np.unique(rows)):
+            posts, gone = read_part(part), pl.row_index().is_in(own.tolist())
+            blanked = pl.when(~gone).then(pl.exclude("id", "time", "is_repost"))
+            write_part(posts.with_columns(blanked).with_columns(pl.col("text").fill_null("")), part)
+
+    @contextmanager
+    def reading(self, what: str) -> Iterator[None]:
+        """Turn the errors of reading a damaged file into one message."""
+        try:
+            yield
+        except WadaiError:
+            raise
+        except (
+            OSError,
+            EOFError,
+            LookupError,
+            TypeError,
+            ValueError,
+            pl.exceptions.PolarsError,
+        ) as error:
+            raise WadaiError(
+                f"The result in {self.folder} is damaged ({what} cannot be read); restore it from "
+                "a copy, or run the analysis again."
+            ) from error
+
+    def _table_file(self, name: str) -> Path:
+        return self.folder / ("" if name == "volumes" else "store") / f"{name}.parquet"
+
+    def _part_sizes(self) -> list[int]:
+        return [scan(part).select(pl.len()).collect().item() for part in self.parts]
+
+    def by_part(self, rows: Ints) -> Iterator[tuple[Path, Ints]]:
+        """Yield each part that holds some of the sorted `rows`, and their places in it."""
+        starts = np.cumsum([0, *self._part_sizes()])
+        cuts = np.searchsorted(rows, starts)
+        for i in np.flatnonzero(np.diff(cuts)):
+            yield self.parts[i], rows[cuts[i] : cuts[i + 1]] - starts[i]

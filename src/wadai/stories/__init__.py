@@ -1,0 +1,1 @@
+"""From words that rise together to the news that they tell."""

@@ -1,0 +1,70 @@
+"""The two tasks that read a Parquet part. They change nothing, so a cluster may repeat them."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from wadai.core.arrays import Bools, Ints
+from wadai.core.parquet import scan
+from wadai.text.cleaning import content
+from wadai.text.tokenizer import MeanText, Tokenizer
+from wadai.text.tokens import Tokens
+
+
+class Scan(NamedTuple):
+    fingerprints: Ints  # the same for posts that are copies of each other
+    time: Ints
+    is_repost: Bools
+    users: pl.Series  # distinct names, by first appearance
+    user: Ints  # each post's place in `users`, or −1
+    mean_text: MeanText
+
+
+class Slice(NamedTuple):
+    part: Path
+    rows: Ints  # ascending
+
+
+def scan_part(part: Path) -> Scan:
+    """Return all that the corpus needs of a part's posts, but for their words."""
+    posts = _read(part, "time", "user", "is_repost").collect()
+    users = posts["user"].drop_nulls().unique(maintain_order=True)
+    keys = posts.select(content(posts["text"]), "hashtags", "tokens")
+    places = posts["user"].cast(pl.Enum(users)).to_physical().cast(pl.Int32)
+    return Scan(
+        fingerprints=keys.hash_rows(seed=0).to_numpy(),
+        time=posts["time"].dt.epoch("us").to_numpy(),
+        is_repost=posts["is_repost"].fill_null(False).to_numpy(),
+        users=users,
+        user=places.fill_null(-1).to_numpy(),
+        mean_text=MeanText.of(posts["text"]),
+    )
+
+
+def split_slice(tokenizer: Tokenizer, task: Slice) -> Tokens:
+    """Return some posts' words, or their own tokens, and then their hashtags once each."""
+    first = int(task.rows[0])
+    wanted = np.zeros(task.rows[-1] - first + 1, bool)
+    wanted[task.rows - first] = True
+    posts = _read(task.part).slice(first, len(wanted)).collect().filter(wanted)
+    texts = posts["text"].set(posts["tokens"].is_not_null(), "")
+    words = tokenizer.split(content(texts))
+    words = words.without(words.matches("^#"))  # the column decides, as it may know of more
+
+    given = Tokens.of(posts["tokens"].fill_null([]).list.drop_nulls())
+    tags = Tokens.of(posts["hashtags"].list.drop_nulls())
+    given = given.append(tags.respell("#" + tags.strings))
+    given = given.respell(given.strings.str.strip_chars().str.replace_all(r"\s+", "_"))
+    given = tokenizer.drop_stop_words(given.without(given.matches("^#?$")))
+    pairs = given.rows().astype(np.int64) * len(given.strings) + given.ids
+    repeated = given.matches("^#")[given.ids] & ~pl.Series(pairs).is_first_distinct().to_numpy()
+    return words.append(given.keep(~repeated)).compact()
+
+
+def _read(part: Path, *columns: str) -> pl.LazyFrame:
+    posts = scan(part)
+    if "tokens" not in posts.collect_schema():
+        posts = posts.with_columns(tokens=pl.lit(None, pl.List(pl.String)))
+    return posts.select("text", pl.col("hashtags").fill_null([]), "tokens", *columns)

@@ -1,0 +1,1 @@
+"""The two routes from a corpus to themes and their volumes."""

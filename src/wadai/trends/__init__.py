@@ -1,1 +1,0 @@
-"""From topics to time: bins, volumes, event topics and bursts."""
