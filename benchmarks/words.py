@@ -56,8 +56,8 @@ def quality():
 def scale():
     from common import measure
 
-    from wadai.read.entities import hashtags
     from wadai.synthetic import generate
+    from wadai.text.entities import hashtags
 
     for n_posts in 400_000, 4_000_000:
         with tempfile.TemporaryDirectory() as folder:

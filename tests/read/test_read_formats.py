@@ -8,8 +8,9 @@ import pytest
 from read.reading_helpers import EXPECTED, SAMPLES, json_lines, read, save, tweet
 
 from wadai.core.errors import WadaiError
-from wadai.read import entities, limits
+from wadai.read import limits
 from wadai.read.posts import POST_SCHEMA
+from wadai.text import entities
 
 
 def sample(name, **options):

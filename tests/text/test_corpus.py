@@ -10,10 +10,10 @@ import pytest
 
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
-from wadai.read.entities import hashtags
 from wadai.text import numbering as columns
 from wadai.text import tokenizer as tokenizer_module
 from wadai.text.corpus import Corpus, build_corpus
+from wadai.text.entities import hashtags
 from wadai.text.tokenizer import Tokenizer
 
 START = datetime(2024, 1, 1, tzinfo=UTC)

@@ -18,8 +18,8 @@ from wadai.core.matrices import canonical
 from wadai.core.parquet import scan
 from wadai.core.workers import Workers
 from wadai.models.counts import count_tokens
-from wadai.read.entities import URL
 from wadai.text.corpus import Corpus
+from wadai.text.entities import URL
 from wadai.text.tokenizer import Tokenizer
 from wadai.text.tokens import take_rows
 

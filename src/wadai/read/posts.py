@@ -3,10 +3,11 @@
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
-from wadai.read import entities, limits
+from wadai.read import limits
 from wadai.read.batch import POST_COLUMNS, SHOWN_DAMAGE, Batch, Reader
 from wadai.read.log import DAMAGED
 from wadai.read.times import TIME, to_utc
+from wadai.text import entities
 
 POST_SCHEMA = pl.Schema(POST_COLUMNS | {"time": TIME})
 FINISHED = "wadai"  # the format of a table that these rules have been through

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from wadai.read.entities import MENTION, REPOST_PREFIX, URL
+from wadai.text.entities import MENTION, REPOST_PREFIX, URL
 
 _GONE = r"^\[(?:deleted|removed)\]$"  # what Reddit leaves of a post
 

@@ -69,6 +69,11 @@ class Corpus:
         return len(self.offsets) - 1
 
     @property
+    def spellings(self) -> pl.Series:
+        """Each word of the vocabulary as it is shown to people."""
+        return self.vocabulary
+
+    @property
     def n_posts(self) -> int:
         return len(self.text)
 

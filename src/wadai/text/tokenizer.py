@@ -9,9 +9,9 @@ import polars as pl
 from wadai.core.arrays import Bools
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
-from wadai.read.entities import hashtags
 from wadai.text import japanese
 from wadai.text.cleaning import change_where, content, normalise, unescape
+from wadai.text.entities import hashtags
 from wadai.text.spaced import spaced_words
 from wadai.text.stop_words import drop_function_words
 from wadai.text.tokens import Tokens
