@@ -11,6 +11,7 @@ from wadai.core.workers import Workers
 from wadai.read.spool import spool_posts
 
 SAMPLES = Path(__file__).parent / "samples"
+EXPORTS = Path(__file__).parent / "exports"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))
 
 

@@ -138,8 +138,8 @@ def test_mastodon_export_takes_the_author_from_its_actor(tmp_path):
 
 
 def test_another_zeeschuimer_platform_is_named(tmp_path):
-    path = save(tmp_path / "a", json.dumps({"source_platform": "tiktok.com", "data": {"id": 1}}))
-    with pytest.raises(WadaiError, match=re.escape("from tiktok.com")):
+    path = save(tmp_path / "a", json.dumps({"source_platform": "9gag.com", "data": {"id": 1}}))
+    with pytest.raises(WadaiError, match=re.escape("from 9gag.com")):
         read(path)
 
 

@@ -46,7 +46,8 @@ def from_objects(values: list[Any]) -> pl.Series:
             return pl.Series(values, dtype=pl.String)
         except (TypeError, UnicodeError):
             pass
-    if isinstance(sample, list | tuple) or getattr(sample, "ndim", 0) == 1:
+    listed = isinstance(sample, list | tuple) or getattr(sample, "ndim", 0) == 1
+    if listed and not any(map(_is_rich_text, values)):
         return string_lists([_items(value) for value in values])
     return pl.Series([None if value is None else _text(value) for value in values], dtype=pl.String)
 
@@ -70,8 +71,22 @@ def _items(value: Any) -> list[str] | None:
     return [_text(item) for item in value if item is not None]
 
 
+def _is_rich_text(value: Any) -> bool:
+    return isinstance(value, list) and len(value) > 1 and set(map(type, value)) == {str, dict}
+
+
+def rich_text(pieces: str | list[Any]) -> str:
+    """Join a text that is a list of strings and of marked pieces, as Telegram writes it."""
+    if isinstance(pieces, str):
+        return pieces
+    return "".join([piece["text"] if isinstance(piece, dict) else piece for piece in pieces])
+
+
 def _text(value: Any) -> str:
-    if isinstance(value, dict):  # a hashtag or a user, as the platforms write them
+    if isinstance(value, list):
+        with suppress(KeyError, TypeError):
+            value = rich_text(value) if dict in map(type, value) else " ".join(value)
+    elif isinstance(value, dict):  # a hashtag or a user, as the platforms write them
         keys = ("tag", "text", "screen_name", "username", "handle", "name")
         value = next((value[key] for key in keys if key in value), value)
     text = reprlib.repr(value) if isinstance(value, dict | list) else str(value)

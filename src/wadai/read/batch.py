@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import polars as pl
 
 from wadai.core.errors import WadaiError
-from wadai.read.log import DAMAGED
+from wadai.read.log import DAMAGED, PRIVATE
 
 # Posts as a format gives them. `escaped` text holds &amp;. Null hashtags are taken from the
 # text, and a null `is_repost` from its RT prefix.
@@ -22,7 +22,13 @@ POST_COLUMNS: dict[str, pl.DataType] = {
     "bio": pl.String(),
     "lang": pl.String(),
     "url": pl.String(),
+    "reply_to": pl.String(),
+    "repost_of": pl.String(),
+    "reposts": pl.Int64(),
+    "likes": pl.Int64(),
+    "followers": pl.Int64(),
 }
+LINKS, COUNTS = ("reply_to", "repost_of"), ("reposts", "likes", "followers")
 RAW_SCHEMA = pl.Schema(
     POST_COLUMNS | {"escaped": pl.Boolean(), "replaces": pl.Boolean(), "line": pl.Int64()}
 )
@@ -54,6 +60,12 @@ class Batch:
 
     def withdraw(self, post_id: object, reason: str) -> None:
         self.withdrawn.setdefault(reason, []).append(str(post_id))
+
+    def close(self, account: object) -> str:
+        """Withdraw all the posts of an account that is not public; return the reason."""
+        if account:
+            self.closed_accounts.append(str(account))
+        return PRIVATE
 
     def keep(self, rows: pl.DataFrame, wanted: pl.Expr | pl.Series, reason: str) -> pl.DataFrame:
         """Filter rows, and count those left out."""

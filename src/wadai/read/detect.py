@@ -1,37 +1,34 @@
 """From an input to its readers, by its content."""
 
 import codecs
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from wadai.core.errors import WadaiError
-from wadai.read import columns, limits
-from wadai.read.batch import Batch, Reader
+from wadai.read import columns, exports, limits
+from wadai.read.archives import ARCHIVED_POSTS
+from wadai.read.batch import Reader
 from wadai.read.columns import NoPosts
 from wadai.read.formats.blocks import TextFile
 from wadai.read.formats.delimited import CsvTable
 from wadai.read.formats.excel import sheet_tables
 from wadai.read.formats.frames import FrameTable, Table, frame_table
+from wadai.read.formats.header import Score
 from wadai.read.formats.jsonfile import JsonFile, is_json
-from wadai.read.formats.records import (
-    MISSHAPEN,
-    JsonTable,
-    Platform,
-    PlatformReader,
-    fields,
-    layers,
-)
+from wadai.read.formats.jsontable import JsonTable, fields
+from wadai.read.formats.layers import MISSHAPEN, layers
+from wadai.read.formats.records import Platform, PlatformReader
 from wadai.read.formats.tabular import TableReader
 from wadai.read.options import ReadOptions, suggestion
-from wadai.read.platforms import PLATFORMS, bluesky
+from wadai.read.platforms import PLATFORMS, bluesky, x_archive
 from wadai.read.sources import Input
 
+_EMPTY = re.compile(rb"\s*+(?:(?:window\.YTD\.[\w.]+\s*=\s*)?\[\s*\];?\s*)?")
 _CONTAINERS = ("csv", "json", "parquet", "excel")
-FORMATS = (*PLATFORMS, *columns.EXPORTS, *_CONTAINERS)
-
-Score = Callable[[list[str]], int]
+FORMATS = (*PLATFORMS, *exports.EXPORTS, *_CONTAINERS)
 
 
 def find_readers(
@@ -42,17 +39,23 @@ def find_readers(
         raise WadaiError(f"There is no format {name!r}; {suggestion(name, FORMATS)}.")
     readers: list[Reader] = []
     passed_over: list[NoPosts] = []
+    files = [item for item in inputs if isinstance(item, Input)]
+    beside = {(other.path, other.member) for file in files for other in file.companions.values()}
     for item in inputs:
-        before = len(readers), len(passed_over)
-        for found in open_input(item, options, scratch):
+        if isinstance(item, Input) and (item.path, item.member) in beside:
+            continue
+        before, named = (len(readers), len(passed_over)), getattr(item, "named", True) is not False
+        contents = list(open_input(item, options, scratch))
+        for found in contents:
             try:
-                readers.append(_reader(found, options, notes))
+                readers.append(_reader(found, options, notes, named and len(contents) == 1))
             except NoPosts as error:
                 passed_over.append(error)
         if len(readers) == before[0]:
             if len(passed_over) == before[1]:
-                notes.append(f"{item.name} is empty.")
-            elif getattr(item, "named", True) is not False:
+                # Most archives have empty files, for features that the account never used.
+                notes += [] if ARCHIVED_POSTS.search(item.name) else [f"{item.name} is empty."]
+            elif named:
                 raise passed_over[before[1]]
     if passed_over and not readers:
         raise passed_over[0]
@@ -60,7 +63,7 @@ def find_readers(
     if any(reader.format == bluesky.JETSTREAM.name for reader in readers):
         for reader in readers:
             if isinstance(reader, PlatformReader) and reader.platform is bluesky.POST_VIEWS:
-                reader.context = bluesky.BY_DID
+                reader.platform = bluesky.POST_VIEWS_BY_DID
     if len({"tokens" in reader.columns for reader in readers}) > 1:
         raise WadaiError("Only some inputs have a tokens column; give it to all, or to none.")
     return readers
@@ -83,7 +86,7 @@ def open_input(
         # JSON is UTF-8 by definition; in UTF-16, it is recognised once it has been decoded.
         declared = "utf-8" if is_json(raw.removeprefix(codecs.BOM_UTF8)) else None
         text = TextFile(item, options.get("encoding") or declared)
-        if not (start := text.start()).strip():
+        if _EMPTY.fullmatch(start := text.start()):
             return
         if forced in ("json", *PLATFORMS) or (forced != "csv" and is_json(start)):
             yield JsonFile(text)
@@ -102,25 +105,43 @@ def json_table(file: JsonFile, head: list[Any], score: Score) -> JsonTable:
     return JsonTable(file, path, records)
 
 
-def _reader(found: Table | JsonFile, options: ReadOptions, notes: list[str]) -> Reader:
+def _reader(
+    found: Table | JsonFile, options: ReadOptions, notes: list[str], is_of_posts: bool
+) -> Reader:
     if not isinstance(found, JsonFile):
-        return TableReader(found, options, notes)
-    head, forced = found.head(), options.get("format")
+        return TableReader(found, options, notes, is_of_posts)
+    head, forced, tz = found.head(), options.get("format"), options["tz"]
+    if x_archive.NOT_PUBLIC_POSTS.match(found.opening) or _is_includes(head):
+        raise NoPosts(
+            f"{found.name} is a part of an export that does not hold its public posts; "
+            "name the export's folder or zip instead."
+        )
     score = partial(columns.header_score, options=options)
     platforms = [p for name, p in PLATFORMS.items() if forced in (None, name)]
     as_table = any(name.endswith("_column") for name in options)
+    for platform in platforms if found.envelope and not as_table else ():
+        if platform.context and _recognises(platform, found.envelope):
+            return PlatformReader(found, (), platform, tz)
     for path, records in layers(head):
         is_table = forced not in PLATFORMS and score(list(fields(records))) == 2
         if is_table and as_table:
             break
         for platform in platforms:
             if any(_recognises(platform, record) for record in records[:100]):
-                return PlatformReader(found, path, platform, _context(found, platform))
+                return PlatformReader(found, path, platform, tz)
         if is_table:
             break
     if forced in PLATFORMS:
-        return PlatformReader(found, (), platforms[0], _context(found, platforms[0]))
-    return TableReader(json_table(found, head, score), options, notes)
+        return PlatformReader(found, (), platforms[0], tz)
+    return TableReader(json_table(found, head, score), options, notes, is_of_posts)
+
+
+def _is_includes(head: list[Any]) -> bool:
+    """What a page of X's API refers to, which academictwitteR saves apart from the page."""
+    keys = head[0].keys() if head and isinstance(head[0], dict) else set()
+    return {"users", "tweets"} <= keys <= {"users", "tweets", "places", "media", "polls"} and any(
+        isinstance(tweet, dict) and "author_id" in tweet for tweet in head[0]["tweets"] or ()
+    )
 
 
 def _recognises(platform: Platform, record: Any) -> bool:
@@ -128,22 +149,3 @@ def _recognises(platform: Platform, record: Any) -> bool:
         return bool(platform.recognises(record))
     except MISSHAPEN:
         return False
-
-
-def _context(file: JsonFile, platform: Platform) -> Any:
-    if platform.context is None:
-        return None
-    records, batch = {}, Batch()
-    for name, companion in file.text.file.companions.items():
-        other = JsonFile(TextFile(companion, "utf-8"))
-        records[name] = [
-            item for piece in other.pieces() for _, item in other.records(piece, batch)
-        ]
-    try:
-        if not batch.damage:
-            return platform.context(records)
-    except MISSHAPEN:
-        pass
-    raise WadaiError(
-        f"One of {', '.join(records)} beside {file.name} is damaged; export the archive again."
-    )

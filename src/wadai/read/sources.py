@@ -22,7 +22,7 @@ from typing import IO, Any, TypeAlias
 import zstandard
 
 from wadai.core.errors import WadaiError
-from wadai.read import limits
+from wadai.read import archives, limits
 
 # A path, glob, folder or "-"; a pandas or Polars frame; or a list of those.
 Source: TypeAlias = Any
@@ -31,9 +31,6 @@ _DATA_FILE = re.compile(
     r"\.(csv|tsv|txt|json|jsonl|ndjson|parquet|xlsx|xlsm|xls|ods|gz|tgz|bz2|xz|zst|zip|tar)$", re.I
 )
 _UNWANTED = re.compile(r"(^|/)(\.[^/.]|~\$|__MACOSX/)")
-# In an account's archive: the files of posts, and those that only add to them.
-_ARCHIVED_POSTS = re.compile(r"(^|/)((tweets?|community-tweet)(-part\d+)?\.js|outbox\.json)$")
-_COMPANIONS = ("account.js", "profile.js", "note-tweet.js", "actor.json")
 _COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9][1\x17]|\xfd7zXZ|\x28\xb5\x2f\xfd|[P-_]\x2a\x4d\x18")
 _BROKEN = (
     *(OSError, EOFError, NotImplementedError, UnicodeDecodeError),
@@ -51,6 +48,11 @@ class Input:
     member: str | None = None
     named: bool = True  # False if found in a folder or archive, where other files may lie too
     companions: dict[str, "Input"] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> str:
+        """The name of the folder that holds it, on disk or in its archive."""
+        return Path(self.name).parent.name or self.path.parent.name
 
     @contextmanager
     def open(self) -> Iterator["Stream"]:
@@ -168,8 +170,8 @@ def _named(name: str, scratch: Path, notes: list[str]) -> Iterator[Input]:
         }
         yield from _chosen(name, files, scratch, notes)
     elif path.is_file():
-        beside = [path.with_name(key) for key in _COMPANIONS if _ARCHIVED_POSTS.search(path.name)]
-        companions = {file.name: Input(str(file), file) for file in beside if file.is_file()}
+        beside = {role: Path(at) for role, at in archives.companions(path.as_posix()).items()}
+        companions = {role: Input(str(at), at) for role, at in beside.items() if at.is_file()}
         yield from _opened(Input(name, path, companions=companions), scratch, notes)
     elif name and path.exists():
         with path.open("rb") as pipe:
@@ -202,28 +204,16 @@ def _chosen(
 ) -> Iterator[Input]:
     """Yield the files of a folder or archive that may hold posts."""
     keys = sorted(key for key in files if not _UNWANTED.search(key))
-    archived = [key for key in keys if _ARCHIVED_POSTS.search(key)]
-    # The rest of an account's archive is likes, messages and media.
-    roots = tuple({re.sub(r"(data/)?[^/]*$", "", key, count=1) for key in archived})
-    for key in sorted(archived, key=lambda key: ("community" in key, len(key), key)):
-        beside = {extra: str(PurePosixPath(key).with_name(extra)) for extra in _COMPANIONS}
-        companions = {extra: files[at] for extra, at in beside.items() if at in files}
-        yield replace(files[key], companions=companions)
     ignored = []
-    for key in keys:
-        if key in archived or (key.startswith(roots) and _is_archive_filler(key)):
-            continue
-        if _DATA_FILE.search(key) or len(keys) == 1:
-            yield from _opened(replace(files[key], named=len(keys) == 1), scratch, notes, depth)
+    for key in archives.without_filler(keys, _DATA_FILE):
+        beside = {role: files[at] for role, at in archives.companions(key).items() if at in files}
+        if archives.ARCHIVED_POSTS.search(key) or _DATA_FILE.search(key) or len(keys) == 1:
+            file = replace(files[key], named=len(keys) == 1, companions=beside)
+            yield from _opened(file, scratch, notes, depth)
         else:
             ignored.append(key)
     if ignored:
         notes.append(f"{name}: {len(ignored):,} other files, such as {ignored[0]}, were not read.")
-
-
-def _is_archive_filler(key: str) -> bool:
-    inside = re.search(r"(^|/)(data|assets)/|(^|/)(actor|likes|bookmarks)\.json$", key)
-    return bool(inside) or not _DATA_FILE.search(key)
 
 
 def _opened(file: Input, scratch: Path, notes: list[str], depth: int = 0) -> Iterator[Input]:

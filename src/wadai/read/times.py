@@ -5,14 +5,18 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from typing import Literal
 
 import polars as pl
 
 from wadai.core.errors import WadaiError
+from wadai.read import zones
 from wadai.read.options import DATE_ORDERS
 
 TIME = pl.Datetime("us", "UTC")
 ID_EPOCH_MS = 1288834974657  # X's ids count milliseconds from here, above their 22 lowest bits
+CLOCK_ALONE = r"^(?:1899-12-3[01] )?((?:午[前後] ?)?\d\d?(?::\d|時| ?[aApP]\.?[mM]\b)[^/年]{0,24})$"
+Kind = Literal["date", "time", "clock"]
 _NAIVE = pl.Datetime("us")
 _EARLIEST, _LATEST = datetime(1900, 1, 2, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
 
@@ -22,7 +26,11 @@ _BULK = {
     r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)": "%Y-%m-%d %H:%M:%S%.f%#z",
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?": "%Y-%m-%dT%H:%M:%S%.f",
     r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?": "%Y-%m-%d %H:%M:%S%.f",
-    r"\d{4}-\d\d-\d\d \d\d:\d\d": "%Y-%m-%d %H:%M",
+    r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [A-Z]{3,4}": "%Y-%m-%d %H:%M:%S %#z",
+    r"\d\d-[A-Z][a-z]{2}-\d{4} \d\d:\d\d[AP]M": "%d-%b-%Y %I:%M%p",
+    r"\d\d/\d\d/\d\d \d\d:\d\d:\d\d": "{short} %H:%M:%S",
+    r"\d{8} \d{6}": "%Y%m%d %H%M%S",
+    r"\d{4}-\d\d-\d\d \d\d?:\d\d": "%Y-%m-%d %H:%M",
     r"\d{4}-\d\d-\d\d": "%Y-%m-%d",
     r"\d{4}/\d\d?/\d\d? \d\d?:\d\d:\d\d": "%Y/%m/%d %H:%M:%S",
     r"\d{4}/\d\d?/\d\d? \d\d?:\d\d": "%Y/%m/%d %H:%M",
@@ -32,12 +40,13 @@ _BULK = {
     r"\d\d?/\d\d?/\d{4} \d\d?:\d\d:\d\d [AP]M": "{order}/%Y %I:%M:%S %p",
     r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}": "%a %b %d %H:%M:%S %z %Y",
 }
-_DAY_AND_MONTH: dict[str | None, str] = {"dmy": "%d/%m", "mdy": "%m/%d"}
+_ORDERED: dict[str | None, dict[str, str]] = {
+    "dmy": {"order": "%d/%m", "short": "%d/%m/%y"},
+    "mdy": {"order": "%m/%d", "short": "%m/%d/%y"},
+    "ymd": {"short": "%y/%m/%d"},
+}
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\([月火水木金土日]\)|[月火水木金土日]曜日?"
-# CST, IST and BST each name several zones, and stay unread.
-_ZONES = {"z": 0, "utc": 0, "gmt": 0, "jst": 9, "kst": 9, "cet": 1, "cest": 2, "est": -5}
-_ZONES |= {"edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _CLOCK = re.compile(
     r"(?:t|\bat |(午前|午後) ?)?(?<!\d)(\d\d?)(?:[:時](\d\d?)分?(?::?(\d\d?)([.,]\d+)?秒?)?|時"
     r"|(?= ?[ap]m\b)) ?(?:([ap])\.?m\b\.?)? ?\(?([a-z]{3,4}(?![a-z])|z)?"
@@ -51,7 +60,8 @@ _YEAR_NOT_FIRST = r"(?:^|[\s,'])(\d\d?[/.-]\d\d?[/.-](?:\d{4}|\d\d))(?:\D|$)"
 def to_utc(values: pl.Series, zone: str, order: str | None = None) -> pl.Series:
     """Return each string or datetime as a UTC time, or null if it is no possible time.
 
-    `zone` is that of times written without one; `order` is that of dates such as 01/02/2024.
+    `zone`, a name or an offset, is that of times without one. `order` is that of dates such as
+    01/02/2024.
     """
     times = _parsed(values, zone, order) if values.dtype == pl.String else _localised(values, zone)
     return times.to_frame("t").select(
@@ -65,9 +75,15 @@ def _parsed(texts: pl.Series, zone: str, order: str | None) -> pl.Series:
     # The first value that is left names the next spelling to try, until one gains nothing.
     while (first := left.drop_nulls().first()) is not None:
         shape = next((shape for shape in _BULK if re.fullmatch(shape, str(first), re.A)), None)
-        if shape and (order in _DAY_AND_MONTH or "{" not in _BULK[shape]):
-            spelling = _BULK[shape].format(order=_DAY_AND_MONTH.get(order))
+        spelling = _BULK.get(shape or "", "{}")
+        for key, fields in _ORDERED.get(order, {}).items():
+            spelling = spelling.replace(f"{{{key}}}", fields)
+        if "{" not in spelling:
             fitting = _only(left, left.str.contains(f"^{shape}$"))
+            if spelling.endswith(" %#z"):
+                known = zones.abbreviations(zone).items()
+                offsets = {f" {name.upper()}": f" {zones.as_offset(m)}" for name, m in known}
+                fitting = fitting.str.replace_many(offsets)
             found = fitting.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
         elif re.fullmatch(r"1\d{9}(\d{3})*(\.\d+)?|\d(\.\d+)?[eE]\+?\d+", str(first), re.A):
             found = _epoch(left)
@@ -79,7 +95,7 @@ def _parsed(texts: pl.Series, zone: str, order: str | None) -> pl.Series:
         left = _only(left, found.is_null())
     if left.count():
         distinct = left.drop_nulls().unique()
-        read = [_spelled(text, order) for text in distinct]
+        read = [_spelled(text, order, zone) for text in distinct]
         clock = pl.Series([time and time[0] for time in read], dtype=_NAIVE)
         zoned = pl.Series([bool(time and time[1]) for time in read])
         found = _localised(clock, "UTC").zip_with(zoned, _localised(clock, zone))
@@ -95,6 +111,8 @@ def _only(values: pl.Series, wanted: pl.Series) -> pl.Series:
 def _localised(times: pl.Series, zone: str) -> pl.Series:
     times = times.dt.cast_time_unit("us")
     if not getattr(times.dtype, "time_zone", None):
+        if offset := zones.OFFSET.fullmatch(zone):
+            return (times - timedelta(minutes=zones.minutes_of(offset))).dt.replace_time_zone("UTC")
         hour = timedelta(hours=1)
 
         def placed(clock: pl.Series) -> pl.Series:
@@ -119,7 +137,17 @@ def _epoch(texts: pl.Series) -> pl.Series:
     return texts.to_frame("t").select(pl.when(usable).then(micro).cast(TIME)).to_series()
 
 
-def _spelled(text: str, order: str | None) -> tuple[datetime, bool] | None:
+def kind_of(text: str) -> Kind | None:
+    """Say whether a cell is a day alone, a day with its time, or a clock time alone."""
+    if re.match(CLOCK_ALONE, text):
+        return "clock"
+    text = re.sub(rf"(?i) ({zones.NAMES})$|(?<=:\d\d)(\.0+)?(Z|[+-]\d\d:?\d\d)$", "", text[:101])
+    if found := next(filter(None, (_spelled(text, order) for order in DATE_ORDERS)), None):
+        return "time" if found[0].time() != datetime.min.time() else "date"
+    return "time" if re.fullmatch(r"\d{9,19}(\.\d+)?|\d\.\d{6,}[eE]\+?\d+", text) else None
+
+
+def _spelled(text: str, order: str | None, zone: str = "UTC") -> tuple[datetime, bool] | None:
     """Return a time and whether it had a zone, in which case it is now in UTC."""
     if len(text) > 100:
         return None
@@ -134,14 +162,14 @@ def _spelled(text: str, order: str | None) -> tuple[datetime, bool] | None:
             return _date(text, order), False
         half, hour, minute, second, fraction, meridiem, name, sign, hours, minutes = clock.groups()
         rest = text[: clock.start()] + " " + text[clock.end() :]
-        if name and name not in _ZONES:
+        if name and name not in zones.abbreviations(zone):
             rest, name = f"{rest} {name * (not sign)}", None
         hour = int(hour)
         if half or meridiem:
             hour = hour % 12 + 12 * ((half or meridiem) in ("午後", "p"))
         if hour > 24 or int(minute or 0) > 59 or int(second or 0) > 60 or int(hours or 0) > 14:
             return None
-        offset = 60 * _ZONES.get(name or "z", 0)
+        offset = zones.abbreviations(zone)[name or "z"]
         if sign:
             offset = int(sign + "1") * (60 * int(hours) + int(minutes or 0))
         seconds = float((second or "0") + (fraction or "").replace(",", "."))

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -14,7 +14,8 @@ from wadai.core.objects import header_names
 from wadai.read import limits
 from wadai.read.batch import Batch, Effort, too_damaged
 from wadai.read.formats.blocks import NOT_TEXT, Block, TextFile
-from wadai.read.formats.frames import HEADER_ROWS, explained, header_row
+from wadai.read.formats.frames import explained
+from wadai.read.formats.header import Header, Score, find_header
 
 _SEPARATORS = ",\t;|"
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
@@ -24,16 +25,15 @@ _STRAY = "\ufdd0"  # a non-character; stands in for a quote that is part of the 
 class CsvTable:
     format = "csv"
 
-    def __init__(self, text: TextFile, score: Callable[[list[str]], int]) -> None:
-        """`score` rates a row as the header."""
+    def __init__(self, text: TextFile, score: Score) -> None:
         self.text, self.name, self.effort = text, text.name, Effort(one_task=text.one_task)
         data = text.start()
         start = data.decode(errors="replace")
-        tried = {key: _first_rows(start, key) for key in _SEPARATORS if key == "," or key in start}
-        found = {key: header_row([row for row, _ in rows], score) for key, rows in tried.items()}
-        self.separator = max(found, key=lambda key: found[key][1])
-        rows = tried[self.separator]
-        header, self._header_line = rows[found[self.separator][0]] if rows else ([], 0)
+        found = {
+            key: _header(start, key, score) for key in _SEPARATORS if key == "," or key in start
+        }
+        self.separator = max(found, key=lambda key: found[key].rating)
+        _, header, self._header_line = found[self.separator]
         self.names = header_names(header)
         self._padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
         if self._padded:
@@ -172,15 +172,19 @@ class _Rows:
         return marked
 
 
-def _first_rows(text: str, separator: str) -> list[tuple[list[str], int]]:
-    """Return the first rows, each with the line on which it ends."""
+def _header(text: str, separator: str, score: Score) -> Header:
+    """Count the lines above the data, since a row may take several."""
     lines = (line.replace("\r", "") for line in io.StringIO(text, newline="\n"))
-    reader = csv.reader(lines, delimiter=separator)
-    rows: list[tuple[list[str], int]] = []
-    with suppress(csv.Error):
-        for _, row in zip(range(HEADER_ROWS), reader, strict=False):
-            rows.append((row, reader.line_num))
-    return rows
+    reader, ends = csv.reader(lines, delimiter=separator), [0]
+
+    def rows() -> Iterator[list[str]]:
+        with suppress(csv.Error):
+            for row in reader:
+                ends.append(reader.line_num)
+                yield row
+
+    header = find_header(rows(), score)
+    return header._replace(rows_above=ends[header.rows_above])
 
 
 def _where(codes: Ints, code: int) -> Ints:

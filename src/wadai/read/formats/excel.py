@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
@@ -10,14 +10,15 @@ import polars as pl
 from wadai.core.errors import WadaiError
 from wadai.core.objects import header_names
 from wadai.read import limits
-from wadai.read.formats.frames import HEADER_ROWS, FrameTable, explained, header_row
+from wadai.read.formats.frames import FrameTable, explained
+from wadai.read.formats.header import HEADER_ROWS, Score, find_header
 from wadai.read.sources import Input
 
 _SHEET = re.compile(r"xl/worksheets/[^/]*\.xml")
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,4})(\d{1,9})"[^<>]*(?<!/)>')
 
 
-def sheet_tables(file: Input, score: Callable[[list[str]], int]) -> Iterator[FrameTable]:
+def sheet_tables(file: Input, score: Score) -> Iterator[FrameTable]:
     """Yield each sheet, from its header down, as text."""
     import fastexcel
 
@@ -30,16 +31,16 @@ def sheet_tables(file: Input, score: Callable[[list[str]], int]) -> Iterator[Fra
             if cells.is_empty():
                 continue
             top = [[cell or "" for cell in row] for row in cells.head(HEADER_ROWS).rows()]
-            header, _ = header_row(top, score)
-            rows = cells[header + 1 :]
+            _, header, above = find_header(top, score)
+            rows = cells[above:]
             for column in sheet.selected_columns:
                 if rows[column.name].str.contains(r"^\d{16,}$").any():
-                    typed = _typed(book, number, header + 1, column.absolute_index)
+                    typed = _typed(book, number, above, column.absolute_index)
                     if typed.dtype == pl.Float64 and len(typed) == rows.height:
                         rows = rows.with_columns(typed.alias(column.name))
-            rows.columns = header_names(top[header])
+            rows.columns = header_names(header)
             name = f"{file.name} (sheet {title})" if len(book.sheet_names) > 1 else file.name
-            yield FrameTable(name, "excel", rows, header + 2)
+            yield FrameTable(name, "excel", rows, above + 1)
 
 
 def _typed(book: Any, sheet: int, first_row: int, column: int) -> pl.Series:

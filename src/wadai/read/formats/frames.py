@@ -1,7 +1,7 @@
 """Tables that need no parsing here: Parquet files and frames in memory."""
 
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,8 +14,6 @@ from wadai.core.parquet import scan
 from wadai.read import limits
 from wadai.read.batch import Batch, Effort
 from wadai.read.sources import Input
-
-HEADER_ROWS = 50  # a title may lie above the header
 
 
 class Table(Protocol):
@@ -87,16 +85,6 @@ def frame_table(frame: Any, scratch: Path) -> FrameTable:
         return FrameTable(file.name, "frame", file)
     rows = frame if isinstance(frame, pl.DataFrame) else frame_from_pandas(frame)
     return FrameTable("the frame", "frame", rows)
-
-
-def header_row(
-    rows: list[list[str]], score: Callable[[list[str]], int]
-) -> tuple[int, tuple[int, int]]:
-    """Return the likeliest header's number and rating: the best score, or else the widest."""
-    ratings = [(score(row), sum(bool(cell.strip()) for cell in row)) for row in rows] or [(0, 0)]
-    best = max(rating[0] for rating in ratings)
-    number = max(range(len(ratings)), key=lambda n: (ratings[n][0], 0 if best else ratings[n][1]))
-    return number, ratings[number]
 
 
 @contextmanager

@@ -5,11 +5,12 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from msgspec import DecodeError
-from msgspec.json import decode
+from msgspec.json import Decoder, decode
 
 from wadai.core.arrays import Ints
 from wadai.read import limits
@@ -20,6 +21,15 @@ from wadai.read.log import DAMAGED
 # X's archive files are scripts that assign one list.
 _DOCUMENT = re.compile(rb"\s*(?:(?:window\.YTD\.[\w.]+\s*=\s*)?\[\s*[\[{\]]|\{\s*[\"}])")
 _UNPARSED = (DecodeError, ValueError, RecursionError)
+_WANTED_DEPTH = 12
+_SCREEN_BYTES = 2**18  # stays in the processor's cache
+
+
+class Wanted(NamedTuple):
+    """The keys that a reader uses, at whatever depth. Passing over the rest is much faster."""
+
+    objects: tuple[str, ...]  # whose own keys are picked in turn
+    values: tuple[str, ...]  # kept whole
 
 
 def is_json(start: bytes) -> bool:
@@ -34,16 +44,18 @@ def _is_lines(start: bytes) -> bool:
 
 class JsonFile:
     """In a document, the records are the outermost objects. If the first of those is too big
-    for one block, they are the objects in the list that is open at the block's end."""
+    for one block, they are the objects in the list that is open at the block's end, and
+    `envelope` is the document up to that list."""
 
     def __init__(self, text: TextFile) -> None:
         self.text, self.name = text, text.name
         self.effort = Effort(one_task=text.one_task, json_bytes=text.size)
         start = text.start()
-        if start.lstrip().startswith(b"{") and not _is_lines(start):  # the lines may be long
+        self.opening, self._lines = start[:100], _is_lines(start)
+        if start.lstrip().startswith(b"{") and not self._lines:  # the lines may be long
             start = next(text.blocks(len)).data
-        self._lines = _is_lines(start)
-        self._level = 0 if self._lines else _record_level(start)
+            self._lines = _is_lines(start)
+        self._level, self.envelope = (0, {}) if self._lines else _open_list(start)
 
     def head(self) -> list[Any]:
         records = self.records(next(self.pieces(limits.HEAD_BYTES)), Batch())
@@ -60,9 +72,14 @@ class JsonFile:
             yield replace(block.light(), depth=depth)
             depth = self._level
 
-    def records(self, piece: Block, batch: Batch) -> Iterator[tuple[int, Any]]:
-        data = piece.load()
+    def records(
+        self, piece: Block, batch: Batch, wanted: Wanted | None = None
+    ) -> Iterator[tuple[int, Any]]:
+        data, parse = piece.load(), _decoder(wanted).decode
         if self._lines:
+            for line, text in enumerate(io.BytesIO(data), piece.line) if _may_nest(data) else ():
+                if text.count(b"[") + text.count(b"{") > limits.NESTING:
+                    self._check_nesting(line, _brackets(text, 0)[2].max(initial=0))
             texts: Iterator[tuple[int, bytes]] = enumerate(io.BytesIO(data), piece.line)
         else:
             texts = self._items(piece, data, batch)
@@ -72,7 +89,7 @@ class JsonFile:
             if text.isspace():
                 continue
             try:
-                record = decode(text)
+                record = parse(text)
             except _UNPARSED:
                 if len(text) > limits.NESTING:
                     self._check_nesting(line, _brackets(text, 0)[2].max(initial=0))
@@ -116,6 +133,30 @@ class JsonFile:
             raise limits.refusal(self.name, line, f"nests over {limits.NESTING:,} deep")
 
 
+@lru_cache(32)
+def _decoder(wanted: Wanted | None) -> Decoder[Any]:
+    if wanted is None:
+        return Decoder()
+    shape: Any = Any
+    make: Any = TypedDict
+    for _ in range(_WANTED_DEPTH):
+        keys = dict.fromkeys(wanted.objects, shape) | dict.fromkeys(wanted.values, Any)
+        picked = make("Picked", keys, total=False)
+        shape = picked | list[Any] | str | int | float | bool | None
+    return Decoder(shape)
+
+
+def _may_nest(data: bytes) -> bool:
+    """Say quickly whether brackets pile up anywhere, counting those in strings too."""
+    codes, steps = np.frombuffer(data, np.uint8), [np.zeros(1, np.int8)]
+    for start in range(0, codes.size, _SCREEN_BYTES):
+        folded = codes[start : start + _SCREEN_BYTES] | 32  # [ and ] become { and }
+        brackets = folded[np.flatnonzero((folded == ord("{")) | (folded == ord("}")))]
+        steps.append(ord("|") - brackets.view(np.int8))  # | lies between { and }
+    depths = np.cumsum(np.concatenate(steps), dtype=np.int32)
+    return bool((depths - np.minimum.accumulate(depths)).max() > limits.NESTING // 2)
+
+
 def _loads(text: bytes) -> Any:
     """Parse leniently: NaN, raw tabs, a comma at the end, and the halved emoji of cut posts."""
     try:
@@ -148,13 +189,18 @@ def _spans(data: bytes, depth: int, level: int) -> tuple[Ints, Ints, Ints]:
     return places[opening & (depths == level + 1)], places[~opening & (depths == level)] + 1, depths
 
 
-def _record_level(data: bytes) -> int:
-    """Return the depth inside the outermost list that `data` does not close, or else 0."""
-    _, codes, depths = _brackets(data, 0)
+def _open_list(data: bytes) -> tuple[int, dict[str, Any]]:
+    """Return the depth inside the outermost list that `data` does not close (or else 0), and
+    the object that holds that list, as far as it goes before it."""
+    if data.lstrip().startswith(b"["):
+        return 1, {}
+    places, codes, depths = _brackets(data, 0)
     if codes[:1].tolist() == [ord("[")]:
-        return 1
-    if (depths <= 0).any():
-        return 0
+        return 1, {}
     still_open = depths <= np.minimum.accumulate(depths[::-1])[::-1]
-    lists = depths[still_open & (codes == ord("["))]
-    return int(lists[0]) if lists.size else 0
+    lists = np.flatnonzero(still_open & (codes == ord("[")))
+    if (depths <= 0).any() or not lists.size:
+        return 0, {}
+    level = int(depths[lists[0]])
+    envelope = _loads(data[: places[lists[0]]] + b"[]" + b"}" * (level - 1))
+    return level, envelope if isinstance(envelope, dict) else {}

@@ -1,31 +1,29 @@
-"""Posts from JSON records: by a platform's format, or as the rows of a table."""
+"""Posts from JSON records, by a platform's format."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import polars as pl
+from msgspec import Struct
 
 from wadai.core.errors import WadaiError
 from wadai.core.objects import from_objects, string_lists
-from wadai.read import limits
-from wadai.read.batch import RAW_SCHEMA, Batch
-from wadai.read.formats.blocks import Block
-from wadai.read.formats.jsonfile import JsonFile
-from wadai.read.log import DAMAGED, NOT_A_POST
+from wadai.read import hashtags
+from wadai.read.batch import COUNTS, LINKS, RAW_SCHEMA, Batch
+from wadai.read.counts import to_counts
+from wadai.read.formats.blocks import Block, TextFile
+from wadai.read.formats.jsonfile import JsonFile, Wanted
+from wadai.read.formats.layers import MISSHAPEN, Path, unwrapped
+from wadai.read.log import DAMAGED
 
 Record = dict[str, Any]
-Path = tuple[str, ...]
-
-# What a record of the wrong shape raises in a format's code.
-MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
-_WRAPPERS = ("data", "tweet", "post", "status", "_source", "hits", "result", "response", "doc")
-# Steps of a path that stand for the ways in which pandas writes a table.
-_BY_COLUMN, _BY_ROW, _SPLIT = "\0columns", "\0index", "\0split"
+NOTHING: Record = {}  # stands in for an absent object
 
 
-class Post(NamedTuple):
-    """A row of RAW_SCHEMA."""
+class Post(Struct, gc=False):
+    """A row of RAW_SCHEMA. Links and counts may be numbers or strings."""
 
     id: str | None
     time: str
@@ -36,21 +34,38 @@ class Post(NamedTuple):
     bio: str | None = None
     lang: str | None = None
     url: str | None = None
+    reply_to: str | int | None = None
+    repost_of: str | int | None = None
+    reposts: int | str | None = None
+    likes: int | str | None = None
+    followers: int | str | None = None
     escaped: bool = False
     replaces: bool = False
+    adjoining_tags: bool = False  # see `hashtags`
+    line: int = 0
+
+
+class Surroundings(NamedTuple):
+    """What a format may need to know beyond one record."""
+
+    folder: str  # the name of the one that holds the file
+    envelope: Record  # of a document that is read in pieces
+    files: dict[str, list[Any]]  # the records of the export's other files
 
 
 @dataclass(frozen=True)
 class Platform:
     """A format of JSON records. `posts` yields a record's posts, or a reason for skipping it.
 
-    It takes the record, the Batch, and what `context` made of the archive's other files.
+    It takes the record, the Batch, and what `context` made of the Surroundings.
     """
 
     name: str
     recognises: Callable[[Record], object]
     posts: Callable[[Record, Batch, Any], Iterable[Post | str]]
-    context: Callable[[dict[str, list[Any]]], Any] | None = None
+    context: Callable[[Surroundings], Any] | None = None
+    wanted: Wanted | None = None  # for formats whose records are large
+    local_times: bool = False  # a time without a zone is the user's, not UTC
 
 
 class Unsupported(Exception):
@@ -62,168 +77,114 @@ def titled(title: str | None, body: str | None) -> str:
     return f"{title}\n\n{body}" if title and body else title or body or ""
 
 
+def each(items: Iterable[Any], read: Callable[..., Post | str], *more: Any) -> Iterator[Post | str]:
+    """Read the items of one record, so that a damaged one does not cost the others."""
+    for item in items:
+        try:
+            yield read(item, *more)
+        except MISSHAPEN:
+            yield DAMAGED
+
+
+def envelope_of(around: Surroundings) -> Record:
+    return around.envelope
+
+
+def wanted(objects: str, values: str) -> Wanted:
+    return Wanted(tuple(objects.split()), tuple(values.split()))
+
+
 class PlatformReader:
     date_order: str | None = None
-    zone = "UTC"
 
-    def __init__(self, file: JsonFile, path: Path, platform: Platform, context: Any) -> None:
+    def __init__(self, file: JsonFile, path: Path, platform: Platform, tz: str) -> None:
         self.file, self.name, self.effort = file, file.name, file.effort
-        self.path, self.platform, self.context = path, platform, context
-        self.format = platform.name
+        self.path, self.platform, self.format = path, platform, platform.name
+        self.zone = tz if platform.local_times else "UTC"
         self.columns: dict[str, str] = {}
 
     def pieces(self) -> Iterator[Block]:
         return self.file.pieces()
 
     def read(self, piece: Block, batch: Batch) -> pl.DataFrame:
-        posts, lines = [], []
-        misshapen = f"not a whole {self.format} record"
-        for line, record in _unwrapped(self.file, piece, self.path, batch):
+        return self.frame(self.posts(piece, batch, self.context()), batch)
+
+    def context(self) -> Any:
+        if self.platform.context is None:
+            return None
+        source, files, batch = self.file.text.file, {}, Batch()
+        for name, companion in source.companions.items():
+            other = JsonFile(TextFile(companion, None))
+            pieces = (other.records(piece, batch) for piece in other.pieces())
+            files[name] = [item for piece in pieces for _, item in piece]
+        try:
+            if not batch.damage:
+                return self.platform.context(Surroundings(source.folder, self.file.envelope, files))
+        except MISSHAPEN:
+            pass
+        raise WadaiError(
+            f"One of {', '.join(files)} beside {self.name} is damaged; export the archive again."
+        )
+
+    def posts(self, piece: Block, batch: Batch, context: Any) -> list[Post]:
+        posts, read = [], self.platform.posts
+        for line, record in unwrapped(self.file, piece, self.path, batch, self.platform.wanted):
             try:
-                for post in self.platform.posts(record, batch, self.context):
+                for post in read(record, batch, context):
                     if not isinstance(post, str):
+                        post.line = line
                         posts.append(post)
-                        lines.append(line)
                     elif post == DAMAGED:
-                        batch.damaged(line, misshapen)
+                        self._misshapen(line, batch)
                     else:
                         batch.skipped[post] += 1
             except MISSHAPEN:
-                batch.damaged(line, misshapen)
+                self._misshapen(line, batch)
             except Unsupported as error:
                 raise WadaiError(
                     f"{self.name} holds {error}, which wadai cannot read; "
                     "export them as a CSV with a time and a text."
                 ) from None
+        return posts
+
+    def frame(self, posts: list[Post], batch: Batch) -> pl.DataFrame:
         try:
-            return _frame(posts, lines)
+            return _frame(posts)
         except TypeError:
-            sound = [_is_sound(post) for post in posts]
-            for line in (line for line, ok in zip(lines, sound, strict=True) if not ok):
-                batch.damaged(line, misshapen)
-            kept = [number for number, ok in enumerate(sound) if ok]
-            return _frame([posts[n] for n in kept], [lines[n] for n in kept])
+            for post in (post for post in posts if not _is_sound(post)):
+                self._misshapen(post.line, batch)
+            return _frame(list(filter(_is_sound, posts)))
+
+    def _misshapen(self, line: int, batch: Batch) -> None:
+        batch.damaged(line, f"not a whole {self.format} record")
 
 
-def _frame(posts: list[Post], lines: list[int]) -> pl.DataFrame:
-    if not posts:
-        return RAW_SCHEMA.to_frame()
-    found = {}
-    for (name, dtype), values in zip(RAW_SCHEMA.items(), [*zip(*posts), lines], strict=True):  # noqa: B905
-        if dtype == pl.String and not set(map(type, values)) <= {str, type(None)}:
-            raise TypeError(name)
-        found[name] = string_lists(values) if name == "hashtags" else pl.Series(values, dtype=dtype)
-    return pl.DataFrame(found)
+def _frame(posts: list[Post]) -> pl.DataFrame:
+    found = {name: _column(name, list(map(attrgetter(name), posts))) for name in RAW_SCHEMA}
+    adjoining = pl.Series(list(map(attrgetter("adjoining_tags"), posts)), dtype=pl.Boolean)
+    return hashtags.with_adjoining(pl.DataFrame(found), adjoining)
+
+
+def _column(name: str, values: list[Any]) -> pl.Series:
+    dtype, kinds = RAW_SCHEMA[name], set(map(type, values)) - {type(None)}
+    if not kinds:
+        return pl.Series(dtype=dtype).clear(len(values))
+    if name in COUNTS:
+        whole = kinds == {int}
+        return pl.Series(values, dtype=dtype, strict=False) if whole else to_counts(_texts(values))
+    if name in LINKS:
+        return _texts(values).replace("", None)
+    if dtype == pl.String and kinds != {str}:
+        raise TypeError(name)
+    return string_lists(values) if name == "hashtags" else pl.Series(values, dtype=dtype)
+
+
+def _texts(values: list[Any]) -> pl.Series:
+    return from_objects(
+        [value if isinstance(value, str | int | float) else None for value in values]
+    )
 
 
 def _is_sound(post: Post) -> bool:
-    texts = (*post[:4], post.bio, post.lang, post.url, *(post.hashtags or ()))
-    return all(isinstance(text, str | None) for text in texts)
-
-
-class JsonTable:
-    """Records as rows. A nested object's fields are columns, such as `user.name`."""
-
-    format = "json"
-
-    def __init__(self, file: JsonFile, path: Path, head: list[Record]) -> None:
-        self.file, self.path, self.name, self.effort = file, path, file.name, file.effort
-        self._fields = fields(head)
-        self.names = list(self._fields)
-
-    def head(self) -> pl.DataFrame:
-        return self.load(next(self.file.pieces(limits.HEAD_BYTES)), self.names[:500], Batch())
-
-    def pieces(self) -> Iterator[Block]:
-        return self.file.pieces()
-
-    def load(self, piece: Block, names: Sequence[str], batch: Batch) -> pl.DataFrame:
-        cells: dict[str, list[Any]] = {name: [] for name in names}
-        wanted = [(cells[name].append, *self._fields[name]) for name in names]
-        lines = []
-        for line, record in _unwrapped(self.file, piece, self.path, batch):
-            if not isinstance(record, dict):
-                batch.damaged(line, "not a JSON object")
-            elif record.keys().isdisjoint(key for _, key, _ in wanted):
-                batch.skipped[NOT_A_POST] += 1
-            else:
-                lines.append(line)
-                for add, key, inner in wanted:
-                    value = record.get(key)
-                    add(value.get(inner) if inner and isinstance(value, dict) else value)
-        rows = {name: from_objects(values) for name, values in cells.items()}
-        return pl.DataFrame({**rows, "_line": pl.Series(lines, dtype=pl.Int64)})
-
-
-def fields(records: list[Record]) -> dict[str, tuple[str, str | None]]:
-    """Name each field of some records, to two levels."""
-    found: dict[str, tuple[str, str | None]] = {}
-    for record in records[: limits.HEAD_ROWS]:
-        for key, value in record.items():
-            if isinstance(value, dict):
-                found.update((f"{key}.{inner}", (key, inner)) for inner in list(value)[:200])
-            elif key not in found:
-                found[key] = (key, None)
-    nested = {key for key, inner in found.values() if inner}
-    return {name: at for name, at in found.items() if at[1] or name not in nested}
-
-
-def layers(records: list[Any]) -> Iterator[tuple[Path, list[Record]]]:
-    """Yield the records, then what they may be wrappers of, outermost first."""
-    queue: list[tuple[Path, list[Any]]] = [((), records)]
-    for path, items in queue:
-        items = [item for item in _flat(items) if isinstance(item, dict)][: limits.HEAD_ROWS]
-        if not items:
-            continue
-        yield path, items
-        steps: dict[str, None] = {}
-        for item in items[:20]:
-            steps |= {k: None for k, v in item.items() if isinstance(v, list) or k in _WRAPPERS}
-            kinds = {type(value) for value in item.values()}
-            if {"columns", "data"} <= item.keys():
-                steps[_SPLIT] = None
-            elif kinds in ({dict}, {list}) and len(items) == 1:
-                steps |= {_BY_COLUMN: None, _BY_ROW: None}
-        if len(path) < 4 and len(queue) < 200:
-            for step in list(steps)[:50]:
-                queue.append(((*path, step), [row for i in items for row in _step(i, step) or ()]))
-
-
-def _unwrapped(file: JsonFile, piece: Block, path: Path, batch: Batch) -> Iterator[tuple[int, Any]]:
-    def walk(record: Any, path: Path) -> Iterator[Any]:
-        for item in _flat([record]):
-            if not path:
-                yield item
-            elif (inner := _step(item, path[0])) is None:
-                batch.skipped[NOT_A_POST] += 1
-            else:
-                yield from walk(inner, path[1:])
-
-    for line, record in file.records(piece, batch):
-        if path or isinstance(record, list):
-            yield from ((line, item) for item in walk(record, path))
-        else:
-            yield line, record
-
-
-def _flat(items: list[Any]) -> Iterator[Any]:
-    for item in items:
-        yield from item if isinstance(item, list) else (item,)
-
-
-def _step(record: Any, step: str) -> list[Any] | None:
-    """Return what lies one step inside a record, or None if there is no such step."""
-    try:
-        if step == _SPLIT:
-            return [dict(zip(map(str, record["columns"]), r, strict=True)) for r in record["data"]]
-        if step == _BY_ROW:
-            return list(record.values())
-        if step == _BY_COLUMN:
-            rows: dict[Any, Record] = {}
-            for name, column in record.items():
-                for row, value in column.items() if isinstance(column, dict) else enumerate(column):
-                    rows.setdefault(row, {})[name] = value
-            return list(rows.values())
-        return list(_flat([record[step]]))
-    except MISSHAPEN:
-        return None
+    texts = (post.id, post.time, post.user, post.text, post.bio, post.lang, post.url)
+    return all(isinstance(text, str | None) for text in (*texts, *(post.hashtags or ())))

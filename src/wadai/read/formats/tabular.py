@@ -8,165 +8,201 @@ from typing import Any
 import polars as pl
 
 from wadai.core.errors import WadaiError
-from wadai.read import columns, times
-from wadai.read.batch import RAW_SCHEMA, Batch
+from wadai.read import columns, exports, hashtags, times, zones
+from wadai.read.batch import COUNTS, LINKS, RAW_SCHEMA, Batch
+from wadai.read.choice import MISSING, NO, Sample, choose
+from wadai.read.counts import to_counts
 from wadai.read.formats.frames import Table
-from wadai.read.log import PRIVATE
-from wadai.read.options import ReadOptions
+from wadai.read.ids import with_sound_ids
+from wadai.read.log import NOT_A_POST, PRIVATE
+from wadai.read.markup import without_markup
+from wadai.read.options import ReadOptions, listed
 from wadai.read.posts import FINISHED
 
-_MISSING = ["", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N", "-"]
 _NO_USER = ["", "#N/A", "\\N", "NULL", "[deleted]"]  # a name may be Nan; the last is Reddit's
-_NO = ["false", "f", "no", "n", "0", "0.0", "いいえ", "×"]
-_PRIVATE = ["private", "direct", "followers", "specified"]
-_SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+?\d+$"
-_ZEROED = r"^\d{15}0+$"  # Excel keeps 15 digits
-_CLOCK_ALONE = r"^(?:1899-12-3[01] )?((?:午[前後] ?)?\d\d?[:時][^/年]*)$"
+# Any other word may be a limited audience. A number is some other measure of visibility.
+_PUBLIC = (
+    r"(?i)^(public|unlisted|home|everyone|open|visible|true|restricted|archived|user|[\d.,%]+|"
+    r"公開|全体公開|一般公開|未収載|ホーム|パブリック)$"
+)
+_REPOST_KINDS = r"(?i)^(twitter_|x_)?(retweet|repost|reblog|rt|リツイート|リポスト)$"
+_NOTICE_KINDS = ["service", "system", "community"]
+_CUT_END = r"\s*(…|\.\.\.)\s*(https://t\.co/\w+)?$"
+_TEXTS = ("text", "heading", "original")
 _WORDS = pl.List(pl.String)
+_FEWEST_JUDGED = 10  # rows; fewer may all be pictures by chance
 
 
 class TableReader:
-    def __init__(self, table: Table, options: ReadOptions, notes: list[str]) -> None:
+    def __init__(
+        self, table: Table, options: ReadOptions, notes: list[str], may_guess: bool = False
+    ) -> None:
         self.table, self.name, self.effort = table, table.name, table.effort
-        self._export = columns.recognise(table.names, options)
-        self.format = table.format if self._export == "table" else self._export
-        self.columns = columns.choose(table.names, options)
-        head = table.head() if self.columns else pl.DataFrame()
-        if not isinstance(head.schema.get(self.columns.get("tokens", "")), pl.List | pl.Array):
-            self.columns.pop("tokens", None)
-        columns.check(self.name, table.names, self.columns, options)
-        self._settle_time(head)
-        named_zone = columns.zone_in(self.columns["time"])
-        self.zone: str = named_zone or columns.EXPORTS[self._export].zone or options["tz"]
-        self._ids_zeroed, self._links_name_posts = False, True
+        self._tool = exports.recognise(table.names, options)
+        self.format = table.format if self._tool == exports.ANY_TABLE else self._tool
+        head, export = table.head() if table.names else pl.DataFrame(), self._export
+        self._roles, guessed = choose(table, head, export, options, may_guess)
+        self.columns = {role: c[0] for role, c in self._roles.items() if c[0] in table.names}
+        if guessed:
+            taken = ", ".join(f"{self.columns[role]!r} as the {role}" for role in guessed)
+            notes.append(f"{self.name}: by what they hold, read {taken}.")
+        self._tz, self._text_is_given = options["tz"], "text_column" in options
+        headers = (self.columns.get(role, "") for role in ("clock", "time"))
+        named = (zones.of_header(self.name, header, self._tz) for header in headers)
+        self.zone: str = next(filter(None, named), None) or export.zone or self._tz
+        self._links_name_posts = True
         cells = self._cells(head)
-        if self.format != FINISHED:
-            self._settle_ids(cells, options, notes)
+        if self.format != FINISHED and "id_column" not in options:
+            self._settle_ids(cells, notes)
         self.date_order = options.get("date_order")
         if not self.date_order and times.unordered_dates(cells["time"]):
             later = (self._load(piece, Batch())["time"] for piece in self.pieces())
             self.date_order = times.date_order(self.name, chain([cells["time"]], later))
 
+    @property
+    def _export(self) -> exports.Export:
+        return exports.EXPORTS[self._tool]  # looked up, since its functions cannot be pickled
+
     def pieces(self) -> Iterator[Any]:
         return self.table.pieces()
 
     def read(self, piece: Any, batch: Batch) -> pl.DataFrame:
-        rows = self._load(piece, batch)
-        content = [pl.col(role).is_not_null() for role in ("time", "id", "user")]
-        rows = rows.filter(pl.any_horizontal(*content, pl.col("text").str.contains(r"\S")))
-        if rows.schema["time"] == pl.String:
-            is_header = pl.col("time").str.strip_chars('\ufeff"').eq_missing(self.columns["time"])
-            rows = batch.keep(rows, ~is_header, "repeated headers")
-        if self.columns.keys() & {"visibility", "protected"}:
-            hidden = pl.col("visibility").str.to_lowercase().is_in(_PRIVATE) | _yes("protected")
-            rows = batch.keep(rows, ~hidden.fill_null(False), PRIVATE)
+        rows = self._public(self._posts(self._load(piece, batch), batch), batch)
+        rows = rows.with_columns(self._hashtags(rows["hashtags"]), escaped=True, replaces=False)
         if self.format != FINISHED:
-            rows = self._with_sound_ids(rows, batch)
-        # In a tool's export a blank means no; elsewhere it leaves the RT prefix to decide.
-        says_repost = pl.col("repost").is_not_null() | (
-            self._export != "table" and "repost" in self.columns
-        )
+            rows = with_sound_ids(rows, self._links_name_posts, batch)
+            texts, decoded = without_markup(rows["text"], self._export.html)
+            rows = rows.with_columns(text=texts, escaped=~decoded)
+            linked = rows["url"].str.contains(hashtags.SITES).fill_null(False)
+            rows = hashtags.with_adjoining(rows, linked | self._export.adjoining_tags)
+            self._check_texts(piece, rows)
+        if remark := self._export.remark:
+            batch.remarks[remark] += rows.height
         return rows.select(
-            "id",
-            "time",
-            "user",
-            "text",
-            self._hashtags(rows["hashtags"]),
-            *(role for role in ("bio", "lang", "url", "tokens") if role in rows.columns),
-            is_repost=pl.when(says_repost).then(_yes("repost")),
-            escaped=True,
-            replaces=False,
+            *("id", "time", "user", "text", "hashtags", "bio", "lang", "url", *LINKS),
+            *(to_counts(rows[role]).alias(role) for role in COUNTS),
+            *["tokens"] * ("tokens" in rows.columns),
+            *("escaped", "replaces"),
+            is_repost=self._is_repost(),
             line="_line",
         )
 
+    def _posts(self, rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
+        """Leave out empty rows, repeated headers and notices."""
+        content = [pl.col(role).is_not_null() for role in ("time", "id", "user")]
+        if rows["time"].has_nulls():
+            rows = rows.filter(pl.any_horizontal(*content, pl.col("text").str.contains(r"\S")))
+        if rows.schema["time"] == pl.String:
+            is_header = pl.col("time").str.strip_chars('\ufeff"').eq_missing(self.columns["time"])
+            rows = batch.keep(rows, ~is_header, "repeated headers")
+            names = rows["time"].str.tail(3).unique().str.to_lowercase()
+            for name in zones.AMBIGUOUS.keys() & set(names.filter(names.str.ends_with("st"))):
+                if rows["time"].str.contains(rf"(?i)[\dm] {name}$").any():
+                    zones.check_settled(self.name, name, self.zone)
+        if rows["kind"].count():
+            is_notice = pl.col("kind").is_in(_NOTICE_KINDS).fill_null(False)
+            rows = batch.keep(rows, ~is_notice, NOT_A_POST)
+        return rows
+
+    def _public(self, rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
+        if not any(rows[role].count() for role in ("visibility", "protected", "private")):
+            return rows
+        for user in rows.filter(_yes("protected"))["user"].drop_nulls().unique():
+            batch.close(user.lstrip("@＠"))
+        is_public = pl.col("visibility").str.contains(_PUBLIC).fill_null(True)
+        return batch.keep(rows, is_public & ~_yes("protected") & ~_yes("private"), PRIVATE)
+
+    def _is_repost(self) -> pl.Expr:
+        is_repost = _yes("repost") | pl.col("kind").str.contains(_REPOST_KINDS).fill_null(False)
+        if self._roles.keys() & {"repost_of", "original"}:
+            is_repost |= pl.col("_was_linked")
+        # In a tool's export a blank means no; elsewhere it leaves the RT prefix to decide.
+        if self._tool != exports.ANY_TABLE and self.columns.keys() & {"repost", "repost_of"}:
+            return is_repost
+        return pl.when(is_repost | pl.col("repost").is_not_null()).then(is_repost)
+
+    def _check_texts(self, piece: Any, rows: pl.DataFrame) -> None:
+        """Stop if most posts have no text while it may lie in another column."""
+        own = rows.filter(~self._is_repost().fill_null(False)) if "repost" in self._roles else rows
+        empty = own.filter(pl.col("text").fill_null("") == "")["_line"]
+        if self._text_is_given or "tokens" in self._roles or 2 * len(empty) <= own.height:
+            return
+        used = {name for names in self._roles.values() for name in names}
+        others = [name for name in self.table.names if name not in used][:500]
+        cells = self.table.load(piece, [*self._names()[:2], *others], Batch())
+        beside = cells.filter(pl.col("_line").is_in(empty.implode())).head(1000)
+        rivals = [name for size, name in Sample(beside).prose(others) if size > 10 * beside.height]
+        if rivals or _FEWEST_JUDGED <= len(empty) == own.height:
+            column = self.columns["text"]
+            raise WadaiError(
+                f"{len(empty):,} of {own.height:,} posts of {self.name} have nothing in "
+                f"{column!r}; name the text's column with --text-column "
+                f"({listed([*rivals[:3], column])})."
+            )
+
+    def _names(self) -> list[str]:
+        """The columns to load, the text's and the time's first."""
+        first = [self._roles[role][0] for role in ("text", "time") if role in self._roles]
+        return list(dict.fromkeys(chain(first, *self._roles.values())))
+
     def _load(self, piece: Any, batch: Batch) -> pl.DataFrame:
-        roles = sorted(self.columns, key=lambda role: role not in ("text", "time"))
-        names = list(dict.fromkeys(self.columns[role] for role in roles))
-        return self._cells(self.table.load(piece, names, batch))
+        return self._cells(self.table.load(piece, self._names(), batch))
 
     def _cells(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Return a column for each role: strings, unless a richer type came with the table."""
-        found = {role: self._typed(role, rows[name]) for role, name in self.columns.items()}
+        blank = pl.Series(dtype=pl.String).clear(rows.height)
+        found = dict.fromkeys(columns.USUAL_NAMES.keys() - {"tokens"} | {"minute"}, blank)
+        for role, names in self._roles.items():
+            choices = [self._typed(role, rows.get_column(name, default=blank)) for name in names]
+            found[role] = _combined(role, choices) if choices[1:] else choices[0]
         cells = pl.DataFrame({**found, "_line": rows["_line"]})
-        absent = columns.USUAL_NAMES.keys() - found.keys() - {"tokens"}
-        cells = cells.with_columns(pl.lit(None, pl.String).alias(role) for role in absent)
-        if "text" in absent:
+        if "text" not in self._roles:
             cells = cells.with_columns(text=pl.col("tokens").list.join(" "))
-        if "short_text" in found:
+        if "clock" in self._roles:
+            cells = cells.with_columns(time=_with_clock())
+        cells = cells.with_columns(**self._export.mend())
+        if "heading" in self._roles:
+            parts = (pl.col(role).replace("", None) for role in ("heading", "text"))
             cells = cells.with_columns(
-                pl.col("text").replace("", None).fill_null(pl.col("short_text"))
+                text=pl.concat_str(parts, separator="\n\n", ignore_nulls=True)
             )
-        if "date" in found:
-            clock = pl.col("time").cast(pl.String).str.extract(_CLOCK_ALONE)
-            day = pl.col("date").cast(pl.String).str.replace(r"[ T]00:00:00[.0]*$", "")
-            cells = cells.with_columns(time=day + (" " + clock).fill_null(""))
-        return cells.with_columns(**columns.EXPORTS[self._export].mend())
+        original = pl.col("original").replace("", None)
+        link = pl.col("repost_of").replace(["0", "-1"], None)
+        return cells.with_columns(
+            text=original.fill_null(pl.col("text")) if "original" in self._roles else "text",
+            _was_linked=original.is_not_null() | link.is_not_null(),  # even by a rounded id
+        )
 
     def _typed(self, role: str, cells: pl.Series) -> pl.Series:
+        if role in COUNTS and cells.dtype.is_numeric():
+            return cells
         try:
             cells = _converted(role, cells)
         except pl.exceptions.PolarsError:
-            if role not in ("text", "time", "date", "tokens"):
+            if role not in ("text", "time", "clock", "tokens"):
                 return pl.Series(dtype=pl.String).clear(len(cells))
             raise WadaiError(
                 f"The column {cells.name!r} of {self.name} cannot be the {role}, as it holds "
                 f"{cells.dtype}; convert it, or name the right one with --text-column or "
                 "--time-column."
             ) from None
-        verbatim = role.endswith("text") or (self.format == FINISHED and role != "time")
-        if verbatim or cells.dtype != pl.String:
+        verbatim = role in _TEXTS or (self.format == FINISHED and role != "time")
+        if verbatim or cells.dtype != pl.String or not cells.count():
             return cells
         cell = pl.col("c") if role == "bio" else pl.col("c").str.strip_chars()
-        missing = _NO_USER if role == "user" else _MISSING
+        missing = _NO_USER if role == "user" else MISSING
         return cells.to_frame("c").select(pl.when(~cell.is_in(missing)).then(cell)).to_series()
 
-    def _settle_time(self, head: pl.DataFrame) -> None:
-        """Keep `date` only to go with a column of clock times."""
-        date = self.columns.pop("date", None)
-        name = self.columns.setdefault("time", date or "")
-        if date and date != name:
-            values = self._typed("time", head[name]).cast(pl.String).drop_nulls()
-            if 2 * values.str.contains(_CLOCK_ALONE).sum() >= len(values):
-                self.columns["date"] = date
-
-    def _settle_ids(self, head: pl.DataFrame, options: ReadOptions, notes: list[str]) -> None:
-        ids = head["id"].drop_nulls()
-        long = ids.filter(ids.str.contains(rf"^\d{{16,}}$|{_SCIENTIFIC}"))
-        # One real id in hundreds ends in zeros too, so the column decides, not the cell.
-        self._ids_zeroed = 2 * long.str.contains(f"{_ZEROED}|{_SCIENTIFIC}").sum() > len(long)
-        sound = self._with_sound_ids(head, Batch()).drop_nulls("id")
+    def _settle_ids(self, head: pl.DataFrame, notes: list[str]) -> None:
+        sound = with_sound_ids(head, True, Batch()).drop_nulls("id")
         shared = sound.n_unique(["id", "text"]) - sound["id"].n_unique()
-        if shared > max(2, sound.height / 4) and "id_column" not in options:
+        if shared > max(2, sound.height / 4):
             self._links_name_posts = False
+            self._roles.pop("id", None)
             if name := self.columns.pop("id", None):
                 notes.append(
                     f"{self.name}: different posts share one {name!r}, so it is not their id."
                 )
-
-    def _with_sound_ids(self, rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
-        """Undo a spreadsheet's marks; replace a rounded id with the permalink's, or with none."""
-        post_id, user = pl.col("id"), pl.col("user")
-        if rows["id"].str.contains(r"^['=]|\.0$").any():
-            rows = rows.with_columns(post_id.str.replace(r"""^(?:'|=")?(\d+)(?:"|\.0)?$""", "$1"))
-        rounded = post_id.str.contains(_SCIENTIFIC + f"|{_ZEROED}" * self._ids_zeroed)
-        rows = rows.with_columns(rounded=rounded, sound=pl.when(~rounded).then(post_id))
-        if self._links_name_posts and rows["url"].count():
-            link = pl.col("url").str.extract_groups(columns.STATUS_URL)
-            rows = rows.with_columns(link.struct.rename_fields(["owner", "linked"]).struct.unnest())
-            owner, linked = pl.when(pl.col("owner") != "i").then("owner"), pl.col("linked")
-            # The link may be to a post that this one shares or reposts.
-            handle = user.str.extract(r"^[@＠]?([a-zA-Z0-9_]{1,15})$").str.to_lowercase()
-            is_own = (handle == owner.str.to_lowercase()).fill_null(
-                ~pl.col("text").str.starts_with("RT @")
-            )
-            agrees = post_id.str.head(14) == linked.str.head(14)  # as after a pass through floats
-            own = pl.when(agrees | (pl.col("sound").is_null() & is_own)).then(linked)
-            rows = rows.with_columns(
-                sound=own.fill_null(pl.col("sound")), user=user.fill_null(owner)
-            )
-        remark = "{} ids had been rounded, as spreadsheets do, and were replaced with new ones"
-        batch.remarks[remark] += int((rows["rounded"] & rows["sound"].is_null()).sum())
-        return rows.with_columns(id="sound")
 
     def _hashtags(self, cells: pl.Series) -> pl.Expr:
         tags = pl.col("hashtags")
@@ -181,6 +217,37 @@ class TableReader:
         return tags if self.format == FINISHED else pl.when(tags.list.len() > 0).then(tags)
 
 
+def _combined(role: str, choices: list[pl.Series]) -> pl.Series:
+    """Take each row's first cell that is filled, unless a later one is the same text, uncut."""
+    if len({cells.dtype for cells in choices}) > 1:
+        choices = [cells.cast(pl.String) for cells in choices]
+    pair = choices[0].to_frame("best")
+    best, other = pl.col("best"), pl.col("other")
+    if role in _TEXTS:
+        is_longer = other.str.len_bytes() > best.str.len_bytes()
+        stem = pl.when(is_longer).then(best).str.replace(_CUT_END, "").str.strip_chars()
+        whole = pl.when(is_longer).then(other).str.replace(_CUT_END, "")
+        is_uncut = whole.str.contains(stem, literal=True) & (whole != stem)
+        gives_way = best.is_null() | is_uncut
+    elif role in ("protected", "private"):
+        gives_way = _yes("other")
+    else:
+        gives_way = best.is_null()
+    for cells in choices[1:]:
+        pair = pair.with_columns(other=cells).select(
+            best=pl.when(gives_way).then(other).otherwise(best)
+        )
+    return pair["best"]
+
+
+def _with_clock() -> pl.Expr:
+    """Join a date to a clock time, or to an hour and a minute."""
+    clock = pl.col("clock").cast(pl.String)
+    hour = clock.str.extract(r"^(\d\d?)$") + ":" + pl.col("minute").fill_null("0").str.zfill(2)
+    day = pl.col("time").cast(pl.String).str.replace(r"[ T]0?0:00(:00[.0]*)?(Z|\+00:00)?$", "")
+    return day + (" " + hour.fill_null(clock.str.extract(times.CLOCK_ALONE))).fill_null("")
+
+
 def _converted(role: str, cells: pl.Series) -> pl.Series:
     if role == "tokens":  # a block of JSON may hold no list
         words = cells if cells.dtype.is_nested() else cells.cast(pl.String).str.split(" ")
@@ -190,20 +257,20 @@ def _converted(role: str, cells: pl.Series) -> pl.Series:
             key = columns.find(list(inner.to_schema()), "tag text name")
             cells = cells.list.eval(pl.element().struct[key or 0])
         return cells.cast(_WORDS)
-    if role in ("time", "date") and isinstance(cells.dtype, pl.Datetime):
+    if role in ("time", "clock") and isinstance(cells.dtype, pl.Datetime):
         return cells.dt.cast_time_unit("us")
     if cells.dtype.is_float():  # whole numbers with gaps, as pandas holds them
         number = pl.col("n").fill_nan(None).cast(pl.Float64)
         whole = pl.when(number == number.round(), number.abs() < 1e15).then(number)
         text = pl.coalesce(whole.cast(pl.Int64).cast(pl.String), number.cast(pl.String))
-        if role == "id":  # whose last digits are lost
+        if role in ("id", *LINKS):  # whose last digits are lost
             text = pl.when(number >= 1e15).then(pl.lit("1E+15")).otherwise(text)
         return cells.to_frame("n").select(text).to_series()
     return cells.cast(pl.String)
 
 
 def _yes(role: str) -> pl.Expr:
-    return ~pl.col(role).str.to_lowercase().is_in(_NO).fill_null(True)
+    return ~pl.col(role).str.to_lowercase().is_in(NO).fill_null(True)
 
 
 def _tag_names(cell: str) -> str:

@@ -1,20 +1,38 @@
 """The platforms' JSON formats. To add one, write a Platform in a module here and list it."""
 
-from wadai.read.platforms import bluesky, mastodon, misskey, reddit, x, x_scraped
+from wadai.read.platforms import (
+    bluesky,
+    discord,
+    mastodon,
+    misskey,
+    reddit,
+    slack,
+    telegram,
+    x,
+    x_archive,
+    x_scraped,
+    youtube,
+    zeeschuimer,
+)
 
 PLATFORMS = {
     platform.name: platform
     for platform in (
-        x_scraped.ZEESCHUIMER,
+        zeeschuimer.ITEMS,
         x_scraped.SNSCRAPE,
         x.V1,
         x.V2,
-        x.ARCHIVE,
+        x_archive.ARCHIVE,
         bluesky.JETSTREAM,
         bluesky.POST_VIEWS,
         mastodon.STATUSES,
         mastodon.OUTBOX,
         misskey.NOTES,
-        reddit.DUMP,
+        reddit.ITEMS,
+        telegram.EXPORT,
+        discord.EXPORT,
+        slack.EXPORT,
+        youtube.API,
+        youtube.YT_DLP,
     )
 }

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 
 from wadai.read.batch import Batch
-from wadai.read.formats.records import Platform, Post, Record
+from wadai.read.formats.records import NOTHING, Platform, Post, Record
 from wadai.read.log import DELETED, NOT_A_POST
 
 _POST, _REPOST, _PROFILE = "app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.actor.profile"
 _YEAR_2006 = 1136073600
 _BACKDATED = "{} posts are dated over a day before the server saw them, and keep that date"
-BY_DID = "did"  # as the context: name authors as Jetstream does
+_TAKEN_DOWN = ("!takedown", "!suspend", "!hide")  # labels of moderation
 
 
 def _seconds(text: str) -> float:
@@ -37,7 +38,8 @@ def _post(uri: str, time: str, user: str, record: Record, bio: str | None = None
     did, _, key = uri.removeprefix("at://").split("/")
     lang = (record.get("langs") or [None])[0]
     url = f"https://bsky.app/profile/{did}/post/{key}"
-    return Post(uri, time, user, record["text"], tags or None, False, bio, lang, url)
+    parent = reply["parent"]["uri"] if (reply := record.get("reply")) else None
+    return Post(uri, time, user, record["text"], tags or None, False, bio, lang, url, parent)
 
 
 def jetstream(record: Record, batch: Batch, context: object) -> Iterator[Post | str]:
@@ -54,23 +56,33 @@ def jetstream(record: Record, batch: Batch, context: object) -> Iterator[Post | 
             server = event["time_us"] / 1e6 if "time_us" in event else _seconds(event["time"])
             time = _time(commit["record"], server, batch)
             if collection == _REPOST:
-                yield Post(uri, time, did, "", is_repost=True)
+                original = commit["record"].get("subject", NOTHING).get("uri")
+                yield Post(uri, time, did, "", is_repost=True, repost_of=original)
             else:
                 post = _post(uri, time, did, commit["record"])
-                yield post._replace(replaces=True) if operation == "update" else post
+                post.replaces = operation == "update"
+                yield post
             return
         batch.withdraw(uri, DELETED)
     elif collection == _PROFILE and (bio := (commit.get("record") or {}).get("description")):
         batch.bios[str(event["did"])] = str(bio)
-    elif kind == "account" and event.get("account", event).get("status") == "deleted":
-        batch.closed_accounts.append(str(event["did"]))
+    elif kind == "account":
+        account = event.get("account", event)
+        if not account.get("active", "status" not in account):
+            batch.close(event["did"])
     yield NOT_A_POST
 
 
-def post_views(record: Record, batch: Batch, context: object) -> Iterator[Post]:
+def _is_taken_down(view: Record) -> bool:
+    labels = view.get("labels")
+    return bool(labels and any(one["val"] in _TAKEN_DOWN and not one.get("neg") for one in labels))
+
+
+def post_views(
+    record: Record, batch: Batch, context: None, key: str = "handle"
+) -> Iterator[Post | str]:
     def name(author: Record) -> str:
-        by_did = context == BY_DID or author["handle"] == "handle.invalid"
-        return str(author["did" if by_did else "handle"])
+        return str(author["did" if author["handle"] == "handle.invalid" else key])
 
     def indexed(view: Record) -> float:
         return _seconds(view.get("indexedAt") or view["indexed_at"])
@@ -78,10 +90,18 @@ def post_views(record: Record, batch: Batch, context: object) -> Iterator[Post]:
     view, reason = record.get("post", record), record.get("reason") or {}
     time = _time(view["record"], indexed(view), batch)
     author = view["author"]
+    if _is_taken_down(view) or _is_taken_down(author):
+        yield batch.close(name(author) if _is_taken_down(author) else None)
+        return
     post = _post(view["uri"], time, name(author), view["record"], author.get("description"))
     if (reason.get("$type") or reason.get("py_type", "")).endswith("#reasonRepost"):
         time, user = str(round(indexed(reason) * 1e6)), name(reason["by"])
-        post = post._replace(id=reason.get("uri"), time=time, user=user, is_repost=True, bio=None)
+        post.id, post.time, post.user, post.is_repost = reason.get("uri"), time, user, True
+        post.repost_of, post.reply_to, post.bio = view["uri"], None, None
+    else:
+        post.reposts = view.get("repostCount", view.get("repost_count"))
+        post.likes = view.get("likeCount", view.get("like_count"))
+        post.followers = author.get("followersCount")
     yield post
 
 
@@ -95,3 +115,5 @@ def _is_view(record: Record) -> bool:
 
 JETSTREAM = Platform("bluesky-jetstream", _is_event, jetstream)
 POST_VIEWS = Platform("bluesky", _is_view, post_views)
+# Jetstream knows authors only by their DIDs, so views that are read beside it use those too.
+POST_VIEWS_BY_DID = Platform("bluesky", _is_view, partial(post_views, key="did"))

@@ -1,36 +1,15 @@
 """Mastodon: statuses from the API, and the outbox of an account's export."""
 
-import html
-import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 from wadai.read.batch import Batch
-from wadai.read.formats.records import Platform, Post, Record, titled
+from wadai.read.formats.records import Platform, Post, Record, Surroundings, titled, wanted
 from wadai.read.log import NOT_A_POST, PRIVATE
+from wadai.read.markup import plain_text
 
-# Servers sanitise this HTML to a few tags and escape the rest, so patterns are enough.
-_QUOTE_LINK = re.compile(r"<(p|span) class=\"[^\"<>]*quote-inline[^<>]*>")
-_LINE = re.compile(r"<br ?/?>|</li>")
-_PARAGRAPH = re.compile(r"(?:</(?:p|blockquote|pre|ul|ol|h[1-6])>\s*)+")
-_TAG = re.compile(r"<[^<>]*>")
 _PUBLIC = {"https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public"}
-
-
-def plain_text(markup: str) -> str:
-    if "quote-inline" in markup and (link := _QUOTE_LINK.search(markup)):
-        depth, end = 1, len(markup)
-        for tag in re.compile(f"<(/?){link[1]}\\b[^<>]*>").finditer(markup, link.end()):
-            depth += -1 if tag[1] else 1
-            if not depth:
-                end = tag.end()
-                break
-        markup = markup[: link.start()] + markup[end:]
-    markup = _PARAGRAPH.sub("\n\n", _LINE.sub("\n", markup))
-    return html.unescape(_TAG.sub("", markup)).strip()
-
-
+_SHOWN = {None, "public", "unlisted"}  # other servers add audiences of their own
 _bio = lru_cache(4096)(plain_text)
 
 
@@ -40,25 +19,51 @@ def _host(url: str) -> str:
 
 def statuses(record: Record, batch: Batch, context: None) -> Iterator[Post | str]:
     account, content = record["account"], record.get("reblog") or record
-    if {record.get("visibility"), content.get("visibility")} & {"private", "direct"}:
+    user = account["acct"]
+    if "@" not in user:
+        user += "@" + _host(account.get("url") or record["uri"])
+    if account.get("suspended"):
+        yield batch.close(user)
+        return
+    if not {record.get("visibility"), content.get("visibility")} <= _SHOWN:
         yield PRIVATE
         return
-    user = account["acct"]
+    parent = record.get("in_reply_to_id")
     yield Post(
         record["uri"],  # `id` differs from server to server
         record["created_at"],
-        user if "@" in user else f"{user}@{_host(account.get('url') or record['uri'])}",
+        user,
         titled(content.get("spoiler_text"), plain_text(content["content"])),
         [tag["name"] for tag in content.get("tags") or ()] or None,
         content is not record,
         _bio(account.get("note") or ""),
         content.get("language"),
         record.get("url") or content.get("url") or record["uri"],
+        _parent(record, str(parent)) if parent else None,
+        None if content is record else content.get("uri"),
+        record.get("reblogs_count"),
+        record.get("favourites_count"),
+        account.get("followers_count"),
     )
 
 
-def _outbox_context(files: dict[str, list[Any]]) -> Record:
-    return dict(*files.get("actor.json", ())[:1])
+def _parent(record: Record, number: str) -> str:
+    """A parent is given by the server's own number, from which its uri follows only if its
+    author is of that server."""
+    account, uri = record["account"], record["uri"]
+    authors = {
+        other["id"]: other for other in (*(record.get("mentions") or ()), account) if "id" in other
+    }
+    author = authors.get(record.get("in_reply_to_account_id"))
+    if not author or "@" in author["acct"] or "/statuses/" not in uri:
+        return number
+    if author is account:
+        return f"{uri.rpartition('/')[0]}/{number}"
+    return f"https://{_host(author.get('url') or uri)}/users/{author['acct']}/statuses/{number}"
+
+
+def _outbox_context(around: Surroundings) -> Record:
+    return dict(*around.files.get("actor.json", ())[:1])
 
 
 def _is_public(item: Record) -> bool:
@@ -73,11 +78,11 @@ def outbox(record: Record, batch: Batch, actor: Record) -> Iterator[Post | str]:
     if record["type"] not in ("Create", "Announce"):
         yield NOT_A_POST
         return
-    if not _is_public(record):
+    note = record["object"] if isinstance(record["object"], dict) else {}
+    if not _is_public(record) or ("to" in note and not _is_public(note)):
         yield PRIVATE
         return
     is_repost = record["type"] == "Announce"
-    note = record["object"] if isinstance(record["object"], dict) else {}
     own = record if is_repost else note
     name = actor.get("preferredUsername") or record["actor"].rpartition("/")[2]
     yield Post(
@@ -90,6 +95,10 @@ def outbox(record: Record, batch: Batch, actor: Record) -> Iterator[Post | str]:
         _bio(actor.get("summary") or ""),
         next(iter(note.get("contentMap") or ()), None),
         note.get("url") if note else record["object"],
+        None if is_repost else note.get("inReplyTo"),
+        note.get("id", record["object"]) if is_repost else None,
+        (note.get("shares") or {}).get("totalItems"),
+        (note.get("likes") or {}).get("totalItems"),
     )
 
 
@@ -101,5 +110,10 @@ def _is_activity(record: Record) -> bool:
     return record["type"] in ("Create", "Announce") and "actor" in record
 
 
-STATUSES = Platform("mastodon", _is_status, statuses)
+_STATUS_KEYS = wanted(
+    "account reblog",
+    "id uri url created_at content spoiler_text tags language visibility acct note suspended "
+    "in_reply_to_id in_reply_to_account_id mentions reblogs_count favourites_count followers_count",
+)
+STATUSES = Platform("mastodon", _is_status, statuses, wanted=_STATUS_KEYS)
 OUTBOX = Platform("mastodon-outbox", _is_activity, outbox, _outbox_context)

@@ -1,18 +1,23 @@
-"""X: API v1.1, API v2 as twarc saves it, and the account archive."""
+"""X: API v1.1, and API v2 as twarc, academictwitteR and X's own SDK save it."""
 
-import re
 from collections.abc import Iterator
-from datetime import datetime
-from typing import Any
+from typing import NamedTuple
 
 from wadai.read.batch import Batch
-from wadai.read.formats.records import MISSHAPEN, Platform, Post, Record
-from wadai.read.log import DAMAGED, DELETED, EDITED, NOT_A_POST, PRIVATE
+from wadai.read.formats.records import NOTHING, Platform, Post, Record, Surroundings, each, wanted
+from wadai.read.log import DELETED, EDITED, NOT_A_POST, PRIVATE
 from wadai.read.times import ID_EPOCH_MS
 
 _NOTICES = {"scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "info"}
 _V2_FIELDS = {"edit_history_tweet_ids", "referenced_tweets", "public_metrics"}
-_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
+_V2_FIELDS |= {"edit_history_post_ids", "referenced_posts"}
+# The keys that the functions for v1.1 use. X's pages still carry posts in that form.
+V1_OBJECTS = "user retweeted_status extended_tweet entities"
+V1_VALUES = (
+    "id id_str created_at text full_text hashtags lang screen_name description protected "
+    "followers_count in_reply_to_status_id_str in_reply_to_status_id retweet_count favorite_count "
+    "limited_actions withheld_copyright"
+)
 
 
 def permalink(user: str | None, post_id: str) -> str:
@@ -24,9 +29,39 @@ def tags(entities: Record | None, key: str = "text") -> list[str] | None:
     return [tag[key] for tag in found] if found else None
 
 
-def v1_content(tweet: Record) -> tuple[str, list[str] | None]:
-    tweet = tweet.get("extended_tweet") or tweet
-    return tweet["full_text" if "full_text" in tweet else "text"], tags(tweet.get("entities"))
+def withdraw_earlier(post_id: str, versions: list[str], batch: Batch) -> None:
+    """An edit has a new id, and lists those of all the versions, oldest first."""
+    for earlier in versions[: versions.index(post_id)] if post_id in versions else ():
+        batch.withdraw(earlier, EDITED)
+
+
+def v1_post(tweet: Record, post_id: str, user: Record, content: Record, batch: Batch) -> Post | str:
+    """`content` is the original of a repost, or else the post itself."""
+    name = user.get("screen_name")
+    if user.get("protected"):
+        return batch.close(name)
+    if content.get("limited_actions") == "limit_trusted_friends_tweet":  # to a circle
+        return PRIVATE
+    if content.get("withheld_copyright"):
+        return DELETED
+    whole = content.get("extended_tweet") or content
+    return Post(
+        post_id,
+        str(tweet["created_at"]),
+        name or user.get("id_str"),
+        whole["full_text" if "full_text" in whole else "text"],
+        tags(whole.get("entities")),
+        content is not tweet,
+        user.get("description"),
+        tweet.get("lang"),
+        permalink(name, post_id),
+        tweet.get("in_reply_to_status_id_str") or tweet.get("in_reply_to_status_id"),
+        None if content is tweet else content.get("id_str") or content.get("id"),
+        tweet.get("retweet_count"),
+        tweet.get("favorite_count"),
+        user.get("followers_count"),
+        escaped=True,
+    )
 
 
 def v1(record: Record, batch: Batch, context: None) -> Iterator[Post | str]:
@@ -40,33 +75,97 @@ def v1(record: Record, batch: Batch, context: None) -> Iterator[Post | str]:
             raise KeyError("created_at")
         yield NOT_A_POST
         return
-    user = record["user"]
-    if user.get("protected"):
-        yield PRIVATE
-        return
-    post_id, name = record.get("id_str") or str(record["id"]), user.get("screen_name")
+    post_id = record.get("id_str") or str(record["id"])
     if "edit_history" in record:
-        _withdraw_earlier(post_id, record["edit_history"]["edit_tweet_ids"], batch)
+        withdraw_earlier(post_id, record["edit_history"]["edit_tweet_ids"], batch)
     original = record.get("retweeted_status")
-    text, hashtags = v1_content(original or record)
-    yield Post(
+    if original and (original.get("user") or NOTHING).get("protected"):
+        yield PRIVATE
+    else:
+        yield v1_post(record, post_id, record["user"], original or record, batch)
+
+
+class _Includes(NamedTuple):
+    """The accounts and posts that a page refers to, by id."""
+
+    users: Record
+    posts: Record
+
+
+def _includes(found: Record) -> _Includes:
+    posts = found.get("tweets") or found.get("posts") or ()
+    return _Includes(
+        {str(user["id"]): user for user in found.get("users") or ()},
+        {post["id"]: post for post in posts},
+    )
+
+
+def _v2_context(around: Surroundings) -> _Includes:
+    """academictwitteR saves each page's includes in a file of their own."""
+    return _includes(next(iter(around.files.get("includes", ())), NOTHING))
+
+
+def v2(record: Record, batch: Batch, beside: _Includes) -> Iterator[Post | str]:
+    data = record.get("data") or (record if "text" in record else None)
+    if data is None:
+        if record.keys().isdisjoint(("meta", "errors", "data", "title")):
+            raise KeyError("data")
+        return iter([NOT_A_POST])
+    includes = _includes(record["includes"]) if record.get("includes") else beside
+    return each(data if isinstance(data, list) else (data,), _v2_post, includes, batch)
+
+
+def _author(tweet: Record, includes: _Includes) -> Record:
+    return tweet.get("author") or includes.users.get(str(tweet.get("author_id"))) or NOTHING
+
+
+def _v2_post(tweet: Record, includes: _Includes, batch: Batch) -> Post | str:
+    post_id, author = str(tweet["id"]), _author(tweet, includes)
+    if author.get("protected"):
+        return batch.close(author.get("username"))
+    versions = tweet.get("edit_history_tweet_ids") or tweet.get("edit_history_post_ids")
+    if versions and len(versions) > 1:
+        withdraw_earlier(post_id, versions, batch)
+    references = tweet.get("referenced_tweets") or tweet.get("referenced_posts") or ()
+    # Without the field, which must be asked for, the RT prefix decides.
+    is_repost = False if references or "referenced_tweets" in tweet else None
+    content, reply_to, repost_of = tweet, None, None
+    for reference in references:
+        if reference["type"] == "replied_to":
+            reply_to = reference["id"]
+        elif reference["type"] in ("retweeted", "reposted"):
+            is_repost, repost_of = True, reference["id"]
+            content = reference if "text" in reference else includes.posts.get(repost_of, tweet)
+            if _author(content, includes).get("protected"):
+                return PRIVATE
+    if (content.get("withheld") or NOTHING).get("copyright"):
+        return DELETED
+    content = content.get("note_tweet") or content.get("note_post") or content
+    counts = tweet.get("public_metrics") or NOTHING
+    return Post(
         post_id,
-        str(record["created_at"]),
-        name or user.get("id_str"),
-        text,
-        hashtags,
-        bool(original),
-        user.get("description"),
-        record.get("lang"),
-        permalink(name, post_id),
+        tweet.get("created_at") or str((int(post_id) >> 22) + ID_EPOCH_MS),
+        author.get("username") or str(tweet.get("author_id") or ""),
+        content["text"],
+        tags(content.get("entities"), "tag"),
+        is_repost,
+        author.get("description"),
+        tweet.get("lang"),
+        permalink(author.get("username"), post_id),
+        reply_to,
+        repost_of,
+        counts.get("retweet_count", counts.get("repost_count")),
+        counts.get("like_count"),
+        (author.get("public_metrics") or NOTHING).get("followers_count"),
         escaped=True,
     )
 
 
-def _withdraw_earlier(post_id: str, versions: list[str], batch: Batch) -> None:
-    """An edit has a new id, and lists those of all the versions, oldest first."""
-    for earlier in versions[: versions.index(post_id)] if post_id in versions else ():
-        batch.withdraw(earlier, EDITED)
+def _is_v1(record: Record) -> bool:
+    if "user" not in record:
+        return bool(record["delete"]["status"])
+    marked = "id_str" in record or ("entities" in record and "screen_name" in record["user"])
+    return marked and "created_at" in record and isinstance(record["user"], dict)
 
 
 def _is_v2(record: Record) -> bool:
@@ -79,108 +178,6 @@ def _is_v2(record: Record) -> bool:
     return "id" in tweet and "text" in tweet and (marked or authored)
 
 
-def v2(record: Record, batch: Batch, context: None) -> Iterator[Post | str]:
-    data = record.get("data") or (record if "text" in record else None)
-    if data is None:
-        if record.keys().isdisjoint(("meta", "errors", "data", "title")):
-            raise KeyError("data")
-        yield NOT_A_POST
-        return
-    includes = record.get("includes") or {}
-    users = {str(user["id"]): user for user in includes.get("users", ())}
-    originals = {tweet["id"]: tweet for tweet in includes.get("tweets", ())}
-    for tweet in data if isinstance(data, list) else (data,):
-        try:
-            yield _v2_post(tweet, users, originals, batch)
-        except MISSHAPEN:  # the rest of the page may be sound
-            yield DAMAGED
-
-
-def _v2_post(tweet: Record, users: Record, originals: Record, batch: Batch) -> Post | str:
-    post_id, author_id = str(tweet["id"]), str(tweet.get("author_id") or "")
-    author = tweet.get("author") or users.get(author_id) or {}
-    if author.get("protected"):
-        return PRIVATE
-    _withdraw_earlier(post_id, tweet.get("edit_history_tweet_ids") or [], batch)
-    # Without the field, which must be asked for, the RT prefix decides.
-    content, is_repost = tweet, False if "referenced_tweets" in tweet else None
-    for reference in tweet.get("referenced_tweets") or ():
-        if reference["type"] == "retweeted":
-            is_repost = True
-            content = reference if "text" in reference else originals.get(reference["id"], tweet)
-    content = content.get("note_tweet") or content
-    return Post(
-        post_id,
-        tweet.get("created_at") or str((int(post_id) >> 22) + ID_EPOCH_MS),
-        author.get("username") or author_id,
-        content["text"],
-        tags(content.get("entities"), "tag"),
-        is_repost,
-        author.get("description"),
-        tweet.get("lang"),
-        permalink(author.get("username"), post_id),
-        escaped=True,
-    )
-
-
-def _archive_context(files: dict[str, list[Any]]) -> Record:
-    """The owner's name and bio, and the whole text of long posts by their second."""
-    context: Record = {"notes": {}}
-    for item in files.get("account.js", ()):
-        context["user"] = item["account"]["username"]
-    for item in files.get("profile.js", ()):
-        context["bio"] = item["profile"]["description"]["bio"]
-    for item in files.get("note-tweet.js", ()):
-        time = datetime.fromisoformat(item["noteTweet"]["createdAt"])
-        written = f"{_MONTHS[3 * time.month - 3 :][:3]} {time:%d %H:%M:%S +0000 %Y}"
-        context["notes"].setdefault(written, []).append(item["noteTweet"]["core"])
-    return context
-
-
-def archive(record: Record, batch: Batch, context: Record) -> Iterator[Post]:
-    tweet = record.get("tweet", record)
-    post_id, time, user = tweet["id_str"], tweet["created_at"], context.get("user")
-    (text, hashtags), escaped = v1_content(tweet), True
-    # The posts of a thread share a second, so the opening must match too.
-    for note in context["notes"].get(time[4:], ()):
-        if (opening := _opening(text)) and _opening(note["text"]).startswith(opening[:60]):
-            text, hashtags, escaped = note["text"], tags(note), False
-            break
-    if "edit_info" in tweet:
-        edit = tweet["edit_info"].get("initial") or tweet["edit_info"]["edit"]["editControlInitial"]
-        _withdraw_earlier(post_id, edit["editTweetIds"], batch)
-    url = permalink(user, post_id)
-    yield Post(
-        post_id,
-        time,
-        user,
-        text,
-        hashtags,
-        None,
-        context.get("bio"),
-        tweet.get("lang"),
-        url,
-        escaped,
-    )
-
-
-def _opening(text: str) -> str:
-    """The letters of a text, without what differs between its cut and its whole form."""
-    return re.sub(r"^(@\w+ )+|https?://\S+|&(amp|lt|gt);|\W", "", text)
-
-
-def _is_v1(record: Record) -> bool:
-    if "user" not in record:
-        return bool(record["delete"]["status"])
-    marked = "id_str" in record or ("entities" in record and "screen_name" in record["user"])
-    return marked and "created_at" in record and isinstance(record["user"], dict)
-
-
-def _is_archived(record: Record) -> bool:
-    tweet = record.get("tweet", record)
-    return "user" not in tweet and {"id_str", "full_text", "entities"} <= tweet.keys()
-
-
-V1 = Platform("x-v1", _is_v1, v1)
-V2 = Platform("x-v2", _is_v2, v2)
-ARCHIVE = Platform("x-archive", _is_archived, archive, _archive_context)
+_V1_KEYS = wanted(V1_OBJECTS, f"{V1_VALUES} delete limit edit_history {' '.join(sorted(_NOTICES))}")
+V1 = Platform("x-v1", _is_v1, v1, wanted=_V1_KEYS)
+V2 = Platform("x-v2", _is_v2, v2, _v2_context)

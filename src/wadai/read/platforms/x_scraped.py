@@ -1,54 +1,56 @@
-"""X as scrapers save it: Zeeschuimer, 4CAT and snscrape."""
+"""X as scrapers save it: the posts of its own pages, and snscrape's."""
 
 from collections.abc import Iterator
 
 from wadai.read.batch import Batch
-from wadai.read.formats.records import Platform, Post, Record, Unsupported
+from wadai.read.formats.records import NOTHING, Platform, Post, Record, wanted
 from wadai.read.log import NOT_A_POST, PRIVATE
-from wadai.read.platforms.x import permalink, tags, v1_content
+from wadai.read.platforms.x import V1_OBJECTS, V1_VALUES, tags, v1_post
+
+_AUDIENCES = ("trusted_friends_info_result", "exclusivityInfo")  # a circle; subscribers
+PAGE_KEYS = wanted(
+    f"{V1_OBJECTS} tweet legacy core user_results result profile_bio privacy note_tweet "
+    "note_tweet_results entity_set retweeted_status_result",
+    f"{V1_VALUES} {' '.join(_AUDIENCES)} promoted __typename rest_id user_id_str "
+    "retweeted_status_id_str",
+)
 
 
-def zeeschuimer(record: Record, batch: Batch, context: None) -> Iterator[Post | str]:
-    site = record.get("__import_meta", record)["source_platform"]
-    if site not in ("twitter.com", "x.com"):
-        raise Unsupported(f"Zeeschuimer items from {str(site)[:40]}")
-    item: Record = record if "__import_meta" in record else record["data"]
+def _user(tweet: Record) -> Record:
+    account = tweet.get("core", NOTHING).get("user_results", NOTHING).get("result") or NOTHING
+    user = {"id_str": tweet["legacy"].get("user_id_str"), **(tweet.get("user") or NOTHING)}
+    for place in ("legacy", "core", "profile_bio", "privacy"):
+        user |= account.get(place) or NOTHING
+    return user
+
+
+def page_post(item: Record, batch: Batch) -> Post | str:
     tweet: Record = item.get("tweet", item)
     if item.get("promoted"):
-        yield "promoted"
-        return
+        return "promoted"
     if "legacy" not in tweet and tweet["__typename"]:  # a tombstone
-        yield NOT_A_POST
-        return
+        return NOT_A_POST
     legacy = tweet["legacy"]
-    post_id = tweet.get("rest_id") or legacy["id_str"]  # `id` may have been rounded
-    account = tweet.get("core", {}).get("user_results", {}).get("result") or {}
-    user = dict(tweet.get("user") or {})
-    for place in ("legacy", "core", "profile_bio", "privacy"):
-        user |= account.get(place) or {}
-    if user.get("protected"):
-        yield PRIVATE
-        return
     repost = legacy.get("retweeted_status_result")
-    original = (repost or {}).get("result") or {}
+    original = (repost or NOTHING).get("result") or NOTHING
     original = original.get("tweet", original)
     content = original if "legacy" in original else tweet
-    note = content.get("note_tweet", {}).get("note_tweet_results", {}).get("result")
-    text, hashtags = (
-        (note["text"], tags(note.get("entity_set"))) if note else v1_content(content["legacy"])
-    )
-    yield Post(
-        post_id,
-        legacy["created_at"],
-        user.get("screen_name") or legacy.get("user_id_str"),
-        text,
-        hashtags,
-        repost is not None or "retweeted_status_id_str" in legacy,
-        user.get("description"),
-        legacy.get("lang"),
-        permalink(user.get("screen_name"), post_id),
-        escaped=not note,
-    )
+    if any(map(content.get, _AUDIENCES)) or (
+        content is not tweet and _user(content).get("protected")
+    ):
+        return PRIVATE
+    post_id = tweet.get("rest_id") or legacy["id_str"]  # `id` may have been rounded
+    post = v1_post(legacy, post_id, _user(tweet), content["legacy"], batch)
+    if isinstance(post, Post):
+        post.is_repost = repost is not None or "retweeted_status_id_str" in legacy
+        post.repost_of = (
+            original.get("rest_id") or legacy.get("retweeted_status_id_str") or post.repost_of
+        )
+        long = content.get("note_tweet", NOTHING).get("note_tweet_results", NOTHING)
+        if note := long.get("result"):
+            post.text, post.hashtags = note["text"], tags(note.get("entity_set"))
+            post.escaped = False
+    return post
 
 
 def snscrape(record: Record, batch: Batch, context: None) -> Iterator[Post | str]:
@@ -57,27 +59,32 @@ def snscrape(record: Record, batch: Batch, context: None) -> Iterator[Post | str
         return
     user, original = record["user"], record.get("retweetedTweet")
     content = original if original and "date" in original else record
-    yield Post(
-        str(record["id"]),
-        record["date"],
-        user.get("username"),
-        content["rawContent" if "rawContent" in content else "content"],
-        list(content.get("hashtags") or ()) or None,
-        bool(original),
-        user.get("rawDescription") or user.get("description"),
-        record.get("lang"),
-        record.get("url"),
-        escaped=True,
-    )
-
-
-def _is_zeeschuimer(record: Record) -> bool:
-    return "__import_meta" in record or ("source_platform" in record and "data" in record)
+    if user.get("protected"):
+        yield batch.close(user.get("username"))
+    elif (content.get("user") or NOTHING).get("protected"):
+        yield PRIVATE
+    else:
+        yield Post(
+            str(record["id"]),
+            record["date"],
+            user.get("username"),
+            content["rawContent" if "rawContent" in content else "content"],
+            list(content.get("hashtags") or ()) or None,
+            bool(original),
+            user.get("rawDescription") or user.get("description"),
+            record.get("lang"),
+            record.get("url"),
+            record.get("inReplyToTweetId"),
+            original.get("id") if original else None,
+            record.get("retweetCount"),
+            record.get("likeCount"),
+            user.get("followersCount"),
+            escaped=True,
+        )
 
 
 def _is_snscrape(record: Record) -> bool:
     return bool(record["_type"].startswith("snscrape.modules.twitter."))
 
 
-ZEESCHUIMER = Platform("zeeschuimer", _is_zeeschuimer, zeeschuimer)
 SNSCRAPE = Platform("snscrape", _is_snscrape, snscrape)

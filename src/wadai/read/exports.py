@@ -1,0 +1,252 @@
+"""The tables that known tools export: how each differs from the usual."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import polars as pl
+
+from wadai.read.batch import COUNTS, LINKS, POST_COLUMNS
+from wadai.read.columns import plain
+from wadai.read.ids import STATUS_URL, time_of_id
+from wadai.read.options import ReadOptions
+from wadai.read.platforms.reddit import GONE
+from wadai.read.platforms.youtube import ESTIMATED
+from wadai.read.posts import FINISHED
+from wadai.read.times import ID_EPOCH_MS
+
+ANY_TABLE = "table"
+
+
+@dataclass(frozen=True)
+class Export:
+    """`marks` are the columns that give a tool away, and `columns` those that differ from the
+    usual. In both, | parts alternatives; the first that is filled counts. `mend` gives
+    expressions over the roles."""
+
+    marks: tuple[str, ...]
+    columns: dict[str, str] = field(default_factory=dict)
+    mend: Callable[[], dict[str, pl.Expr]] = dict
+    zone: str | None = None
+    adjoining_tags: bool = False  # see `hashtags`
+    html: bool = False
+    remark: str | None = None  # on every post
+
+
+def _inside(cell: str, key: str) -> pl.Expr:
+    """Take a string from a cell that holds a Python or JSON dict."""
+    pattern = rf"""['"]{key}['"]: (?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")"""
+    found = pl.col(cell).str.extract_groups(pattern)
+    return pl.coalesce(found.struct[0], found.struct[1]).str.replace_many(
+        {"\\n": "\n", "\\'": "'", '\\"': '"', "\\\\": "\\", "\\u3000": "\u3000"}
+    )
+
+
+def _word_inside(cell: str, key: str) -> pl.Expr:
+    return pl.col(cell).str.extract(rf"""['"]{key}['"]: (\w+)""")
+
+
+def _id_from_link() -> dict[str, pl.Expr]:
+    own = pl.col("id").str.strip_chars('"')
+    return {"id": pl.col("url").str.extract(STATUS_URL, 2).fill_null(own)}
+
+
+def _talkwalker(kind: str, counts: str) -> str:
+    return "|".join(f"{kind}_extended_attributes.{name}" for name in counts.split())
+
+
+_DISCORD_NOTICE = (
+    r"^(Joined the server|Pinned a message|Started a thread|Left the group|(Added|Removed) .* "
+    r"the group|Changed the channel (name.*|icon)|Started a call that lasted .*)\.?$"
+)
+_TWILOG = ["Twilog id", "url", "time", "text", "log type"]
+
+EXPORTS = {
+    FINISHED: Export(
+        tuple(name for name in POST_COLUMNS if name not in LINKS + COUNTS),  # as version 0.1 had
+        {name.removeprefix("is_"): name for name in POST_COLUMNS},
+    ),
+    "twarc-csv": Export(
+        ("author.username", "text", "referenced_tweets.retweeted.id"),
+        {"user": "author.username"},
+        lambda: {c: pl.col(c).str.replace_all(r"(\\r)?\\n", "\n") for c in ("text", "bio")},
+    ),
+    "4cat-csv": Export(
+        ("unix_timestamp", "thread_id", "body"),
+        {"time": "unix_timestamp", "text": "body", "lang": "language_guess|language"}
+        | {"url": "tiktok_url|link|url"},
+    ),
+    "rtweet": Export(
+        ("status_id", "screen_name", "is_retweet"),
+        {"bio": "description"},
+        lambda: {role: pl.col(role).str.strip_prefix("x") for role in ("id", *LINKS)},
+        zone="UTC",
+    ),
+    "snscrape-csv": Export(
+        ("date", "user", "retweetedTweet"),
+        {"repost": "retweetedTweet", "bio": "user"},
+        lambda: {
+            "user": _inside("user", "username").fill_null(pl.col("user")),
+            "bio": _inside("bio", "rawDescription"),
+            "protected": _word_inside("bio", "protected").replace("None", None),
+            "followers": _word_inside("bio", "followersCount"),
+            "repost_of": _word_inside("repost", "id"),
+        },
+    ),
+    # Twint's clock is the scraper's, and its offset ignores summer time.
+    "twint": Export(
+        ("tweet", "timezone", "conversation_id", "username"),
+        {"repost": "retweet", "repost_of": "retweet_id", "reply_to": ""},
+        lambda: {"time": time_of_id(pl.col("id")).fill_null(pl.col("time"))},
+    ),
+    "brandwatch": Export(("Query Name", "Date"), {"id": "Resource Id"}, _id_from_link, zone="UTC"),
+    "reddit-csv": Export(
+        ("title", "selftext"),
+        {"heading": "title", "text": "selftext", "likes": "score"},
+        lambda: {"text": pl.col("text").replace(list(GONE), None)},
+    ),
+    "twilog": Export(
+        (_TWILOG[0],),
+        {"id": _TWILOG[0]},
+        lambda: {"time": pl.col("time").str.replace(r"^(\d{6} \d{6})$", "20$1")},
+        zone="Asia/Tokyo",
+    ),
+    "meltwater": Export(
+        ("Hit Sentence",),
+        {
+            "text": "Opening Text|Hit Sentence|Title|Headline",
+            "id": "Document ID",
+            "user": "Author Handle|Twitter Screen Name|Influencer|Author Name",
+            "bio": "Twitter Bio",
+        },
+        _id_from_link,
+    ),
+    "talkwalker": Export(
+        ("published", "extra_author_attributes.name|extra_author_attributes.short_name"),
+        {
+            "text": "content|content_snippet|title",
+            "user": "extra_author_attributes.short_name|extra_author_attributes.name",
+            "bio": "extra_author_attributes.description",
+            "reposts": _talkwalker("article", "twitter_retweets facebook_shares"),
+            "likes": _talkwalker("article", "twitter_likes facebook_likes instagram_likes"),
+            "followers": _talkwalker(
+                "source", "twitter_followers facebook_followers instagram_followers"
+            ),
+        },
+        _id_from_link,
+    ),
+    "crowdtangle": Export(
+        ("Followers at Posting|Likes at Posting|Page Likes at Posting", "Post Created|Created"),
+        {
+            "text": "Message|Description|Image Text|Link Text|Title",
+            "user": "User Name|Page Name|Group Name|Account",
+            "url": "URL",
+            "bio": "Page Description",
+            "followers": "Followers at Posting",
+        },
+        adjoining_tags=True,
+    ),
+    "meta-content-library": Export(
+        ("creation_time", "post_owner.id|post_owner.name|post_owner.username"),
+        {
+            "user": "post_owner.username|post_owner.name|post_owner.id",
+            "url": "mcl_url",
+            "reposts": "statistics.share_count",
+            "likes": "statistics.like_count|statistics.reaction_count",
+        },
+        zone="UTC",
+        adjoining_tags=True,
+    ),
+    "apify-x": Export(
+        ("createdAt", "author.userName", "fullText|twitterUrl|retweetCount"),
+        {
+            "text": "text|fullText",
+            "original": "retweet.text|retweeted_tweet.text",
+            "reply_to": "inReplyToId",
+            "repost_of": "retweet.id|retweeted_tweet.id",
+        },
+    ),
+    "apify-instagram": Export(
+        ("ownerUsername", "timestamp"),
+        {"id": "shortCode|id", "user": "ownerUsername", "url": "commentUrl|url"},
+        lambda: {"likes": pl.col("likes").cast(pl.String).replace("-1", None)},  # hidden
+        adjoining_tags=True,
+    ),
+    "apify-tiktok": Export(
+        ("createTimeISO", "text"),
+        {
+            "id": "cid|id",
+            "time": "createTimeISO",
+            "user": "authorMeta.name|uniqueId",
+            "bio": "authorMeta.signature",
+            "lang": "textLanguage",
+            "url": "webVideoUrl",
+            "reply_to": "repliesToId",
+            "followers": "authorMeta.fans",
+            "protected": "authorMeta.privateAccount",
+        },
+        adjoining_tags=True,
+    ),
+    "apify-facebook": Export(
+        ("facebookUrl", "text"),
+        {"id": "commentId|postId", "user": "profileName|user.name|pageName"},
+        adjoining_tags=True,
+    ),
+    "apify-youtube": Export(
+        ("cid", "comment", "voteCount"),
+        {"id": "cid", "time": "date|publishedTimeText", "reply_to": "replyToCid"},
+        adjoining_tags=True,
+    ),
+    "apify-reddit": Export(
+        ("dataType", "communityName", "createdAt"),
+        {"heading": "title", "text": "body", "kind": "dataType"},
+    ),
+    "youtube-data-tools": Export(
+        ("publishedAt", "authorName", "isReply"), adjoining_tags=True, html=True
+    ),
+    "youtube-comment-downloader": Export(
+        ("cid", "text", "time_parsed"),
+        {"id": "cid", "time": "time_parsed", "likes": "votes"},
+        lambda: {"reply_to": pl.col("id").str.extract(r"^(.+)\.")},
+        adjoining_tags=True,
+        remark=ESTIMATED,
+    ),
+    "discord-csv": Export(
+        ("AuthorID", "Author", "Date", "Content", "Attachments"),
+        mend=lambda: {
+            "kind": pl.when(pl.col("text").str.contains(_DISCORD_NOTICE)).then(pl.lit("service"))
+        },
+    ),
+    ANY_TABLE: Export(()),
+}
+
+
+def recognise(names: Sequence[str], options: ReadOptions) -> str:
+    if (given := options.get("format")) in EXPORTS:
+        return str(given)
+    present = set(map(plain, names))
+    return next(
+        name
+        for name, export in EXPORTS.items()
+        if all(not present.isdisjoint(map(plain, mark.split("|"))) for mark in export.marks)
+    )
+
+
+def names_for(row: list[str]) -> list[str]:
+    """Return the names of a file that has no header, if its first row shows it to be Twilog's."""
+    if len(row) == 3 and row[0].isdigit() and re.fullmatch(r"\d{6} \d{6}", row[1]):
+        return [_TWILOG[0], *_TWILOG[2:4]]  # the older form
+    link = re.match(STATUS_URL, row[1]) if len(row) in (4, 5) else None
+    if link and (clock := re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?) (\d\d?):(\d\d).*", row[2])):
+        written = "{}-{:0>2}-{:0>2} {:0>2}:{}+09:00".format(*clock.groups())
+        issued = ((int(link[2]) >> 22) + ID_EPOCH_MS) / 1000
+        with suppress(ValueError):
+            # Twilog's clock is Japan's. Ids from before November 2010 hold no time to check it by.
+            if (
+                int(link[2]) < 2**40
+                or abs(datetime.fromisoformat(written).timestamp() - issued) < 1800
+            ):
+                return _TWILOG[: len(row)]
+    return [""] * len(row)
