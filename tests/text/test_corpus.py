@@ -1,6 +1,7 @@
 import pickle
 import random
 from collections import Counter
+from dataclasses import fields
 from datetime import UTC, datetime, timedelta
 from itertools import count, pairwise
 
@@ -77,8 +78,8 @@ def texts_of(corpus):
 
 
 def contents(corpus):
-    fields = {name: value for name, value in vars(corpus).items() if name != "folder"}
-    return {name: list(value) for name, value in fields.items()}
+    names = [field.name for field in fields(corpus) if field.name != "folder"]
+    return {name: list(getattr(corpus, name)) for name in [*names, "spellings"]}
 
 
 def test_matches_a_plain_reading(stream, build):
@@ -103,7 +104,7 @@ def test_copies_share_a_text_but_posts_with_the_same_words_do_not(part, build):
     corpus = build([first, part(["@c Dam  broke", "地震かも"])])
     assert corpus.text.tolist() == [0, 1, 0, 0, 2]
     assert corpus.is_repost.tolist() == [False, False, True, False, False]
-    assert texts_of(corpus) == [["dam", "broke"], ["地震"], ["地震"]]
+    assert texts_of(corpus) == [["dam", "break"], ["地震"], ["地震"]]
 
 
 def test_hashtags_come_from_their_column(part, build):
@@ -143,7 +144,7 @@ def test_a_changed_hash_only_stores_a_text_again(part, build):
     del old
     (folder / "other.npy").replace(folder / "fingerprints.npy")
     corpus = build([part(["flood"])], Corpus.open(folder))
-    assert [texts_of(corpus)[text] for text in corpus.text] == [["dam", "broke"], *[["flood"]] * 2]
+    assert [texts_of(corpus)[text] for text in corpus.text] == [["dam", "break"], *[["flood"]] * 2]
 
 
 @pytest.mark.parametrize("japanese_for_processes", [0, 10**9])

@@ -18,7 +18,7 @@ from sklearn.utils import estimator_checks
 from wadai.core.errors import WadaiError
 from wadai.models.tagged.model import CorrLDA
 from wadai.text import tokenizer as tokenizer_module
-from wadai.text.japanese import new_tagger
+from wadai.text.languages.mecab import new_tagger
 from wadai.text.tokenizer import Tokenizer
 
 
@@ -27,17 +27,17 @@ def words(text, **settings):
 
 
 ENGLISH = [
-    ("RT @mayor: Bridge closed https://t.co/aB3 via @city_news", "bridge closed"),
+    ("RT @mayor: Bridge closed https://t.co/aB3 via @city_news", "bridge close"),
     ("see example.com/floods or www.example.org", "see"),
     ("Storm #Flood, #FLOOD!\nrain", "storm #flood #flood rain"),
     ("#1 fan of C# and issue#tracker", "fan issue tracker"),
-    ("fish &amp; chips &gt; pie&nbsp;crust &amp;amp; caf&eacute;", "fish chips pie crust café"),
+    ("fish &amp; chips &gt; pie&nbsp;crust &amp;amp; caf&eacute;", "fish chip pie crust café"),
     ("the mayor&#39;s plan", "mayor plan"),
-    ("The nurses' union's vote; they've won, we don’t, O'Brien’s", "nurses union vote won o'brien"),
+    ("The nurses' union's vote; they've won, we don’t, O'Brien’s", "nurse union vote win o'brien"),
     ("COVID-19 covid19 G7 5G F-35", "covid19 covid19 g7 5g f35"),
     ("2020 3.5 1,000 $1.9T 21st 10am 10:30 50%", ""),
     ("U.K. and UK, U.S. and US, but not us", "uk uk u.s. u.s."),
-    ("WHO knows who", "w.h.o. knows"),
+    ("WHO knows who", "w.h.o. know"),
     ("AT&T's Q&A", "at&t q&a"),
     ("ＦＵＬＬ ｗｉｄｔｈ 𝐛𝐨𝐥𝐝 Brand™ ﬁre", "full width bold brand fire"),
     ("flo\u00adod cafe\u0301 İzmir", "flood café izmir"),
@@ -67,9 +67,9 @@ JAPANESE = [
 OTHER_LANGUAGES = [
     (
         "Los vecinos son evacuados por la inundación en el centro",
-        "vecinos evacuados inundación centro",
+        "vecino evacuado inundación centro",
     ),
-    ("O incêndio não foi controlado pelos bombeiros", "incêndio controlado bombeiros"),
+    ("O incêndio não foi controlado pelos bombeiros", "incêndio controlado bombeiro"),
     ("L'alluvione non è finita nella città dell'isola", "alluvione finita città isola"),
     ("Le train est dans la ville avec son pétrole", "train ville pétrole"),
     ("Die Flut war schlimmer als der Sturm und das Feuer", "flut schlimmer sturm feuer"),
@@ -78,13 +78,18 @@ OTHER_LANGUAGES = [
     ("Это был метеорит над городом", "метеорит городом"),
     ("दिल्ली में बाढ़ और आग है", "दिल्ली बाढ़ आग"),
     ("그리고 서울 지진 너무", "서울 지진"),
-    ("Shelters are open. Los refugios están abiertos", "shelters open refugios abiertos"),
+    ("Shelters are open. Los refugios están abiertos", "shelter open refugio abierto"),
 ]
 
 
-@pytest.mark.parametrize(("text", "expected"), ENGLISH + JAPANESE + OTHER_LANGUAGES)
+@pytest.mark.parametrize(("text", "expected"), ENGLISH + OTHER_LANGUAGES)
 def test_words(text, expected):
     assert words(text) == expected
+
+
+@pytest.mark.parametrize(("text", "expected"), JAPANESE)
+def test_japanese_names(text, expected):
+    assert words(text, japanese="names") == expected
 
 
 @pytest.mark.parametrize(
@@ -120,7 +125,7 @@ def test_unspaced_scripts_and_long_texts():
         ["北京今天下雨了", "น้ำท่วมกรุงเทพ", "地震が起きた。" * 5000, "flood " * 5000]
     )
     assert "北京" in tokens[0]
-    assert tokens.list.len().to_list()[1:] == [1, 5000, 5000]
+    assert tokens.list.len().to_list()[1:] == [3, 10000, 5000]
 
 
 @pytest.mark.parametrize(
@@ -303,4 +308,4 @@ def test_work_is_measured_in_bytes_not_texts():
 
 def test_what_reddit_leaves_of_a_removed_post_is_no_word():
     tokens = Tokenizer()(["[removed]", "[deleted]", "statue [removed]"]).to_list()
-    assert tokens == [[], [], ["statue", "removed"]]
+    assert tokens == [[], [], ["statue", "remove"]]

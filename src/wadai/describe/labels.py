@@ -12,10 +12,12 @@ _JAPANESE_JOINTS = ("", "の", "・", "ヶ")
 def label(words: Sequence[str], examples: Sequence[str] = ()) -> str:
     """Return up to three parts, best first: words, or phrases that most `examples` spell out."""
     texts = [unicodedata.normalize("NFKC", text).lower() for text in examples]
+    words = [word if word.startswith("#") else word.replace("_", " ") for word in words]
     parts: list[str] = []
     for word in words:
         stem = word.lstrip("#")
-        if any(stem in part or part.lstrip("#").replace(" ", "") in stem for part in parts):
+        bare = stem.replace(" ", "")
+        if any(stem in part or part.lstrip("#").replace(" ", "") in bare for part in parts):
             continue
         free = [other for other in words if not any(other in part for part in parts)]
         parts.append(_phrase_around(word, free, texts))

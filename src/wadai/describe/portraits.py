@@ -48,7 +48,7 @@ class PostDescriber:
     def __init__(self, activity: Activity, weight: Floats) -> None:
         self._activity, self._corpus, self._weight = activity, activity.corpus, weight
         self.clear = np.zeros(len(weight), bool)  # the posts that name their burst's story
-        self._names = activity.corpus.vocabulary
+        self._names = activity.corpus.spellings
         self._is_hashtag = self._names.str.starts_with("#").to_numpy()
 
     def __call__(self, posts: Ints, since: int, until: int) -> Portrait:

@@ -1,19 +1,22 @@
 """Text as it was posted, to text in one spelling."""
 
 import html
+import re
+import sys
 from collections.abc import Callable
 
 import polars as pl
 
-from wadai.text.entities import MENTION, REPOST_PREFIX, URL
+from wadai.text.entities import EMAIL, MENTION, REPOST_PREFIX, URL
 
+_R_ESCAPE = r"<U\+([0-9A-Fa-f]{4,8})>"
 _GONE = r"^\[(?:deleted|removed)\]$"  # what Reddit leaves of a post
 
 
 def content(texts: pl.Series) -> pl.Series:
-    """Remove the repost marker, URLs and mentions: what is left is the same in every copy."""
+    """Remove the repost marker, addresses and mentions: what is left is the same in every copy."""
     texts = texts.fill_null("").str.replace(f"{REPOST_PREFIX}|{_GONE}", "")
-    texts = texts.str.replace_all(f"{URL}|{MENTION}", " ")
+    texts = texts.str.replace_all(f"{EMAIL}|{URL}|{MENTION}", " ")
     return texts.str.replace_all("  +", " ").str.strip_chars()
 
 
@@ -33,6 +36,19 @@ def unescape(strings: pl.Series) -> pl.Series:
         return pl.Series([html.unescape(string) for string in escaped], dtype=pl.String)
 
     return change_where(strings, r"&#?[0-9A-Za-z]+;", decode)
+
+
+def decode_r_escapes(strings: pl.Series) -> pl.Series:
+    """Decode `<U+0001F602>`, as R writes the characters that its locale lacks."""
+
+    def character(found: re.Match[str]) -> str:
+        code = int(found[1], 16)
+        return chr(code) if code <= sys.maxunicode and not 0xD800 <= code <= 0xDFFF else " "
+
+    def decode(escaped: pl.Series) -> pl.Series:
+        return pl.Series([re.sub(_R_ESCAPE, character, text) for text in escaped], dtype=pl.String)
+
+    return change_where(strings, _R_ESCAPE, decode)
 
 
 def normalise(strings: pl.Series) -> pl.Series:

@@ -1,9 +1,9 @@
 """Posts as arrays on disk: each distinct text's words, and each post's text, time and account."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
@@ -17,9 +17,11 @@ from wadai.core.errors import WadaiError
 from wadai.core.npy import ArrayWriter, read_blocks
 from wadai.core.workers import Workers
 from wadai.text.numbering import Numbering, first_occurrences
-from wadai.text.tasks import Slice, scan_part, split_slice
+from wadai.text.pieces import OPAQUE, SCHEMA, Pieces, pack, piece_table, unpack
+from wadai.text.tasks import Slice, cut_slice, scan_part
 from wadai.text.tokenizer import Tokenizer, choose_map
 from wadai.text.tokens import take_rows
+from wadai.text.vocabulary import Vocabulary, WordChooser
 
 _ARRAYS = {
     "offsets": np.int64,
@@ -31,6 +33,9 @@ _ARRAYS = {
     "is_repost": np.bool_,
 }
 _NAMES = ("vocabulary", "accounts")
+# Words are made anew from the pieces by each update, since it may learn more names.
+_PIECES = {"piece_offsets": np.int64, "piece_ids": np.int32}
+_REMADE = ("offsets", "words")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +73,24 @@ class Corpus:
     def n_texts(self) -> int:
         return len(self.offsets) - 1
 
-    @property
+    @cached_property
     def spellings(self) -> pl.Series:
-        """Each word of the vocabulary as it is shown to people."""
-        return self.vocabulary
+        """Each word of the vocabulary as people most often wrote it, with _ for a space."""
+        path = self.folder / "spellings.parquet"
+        return pl.read_parquet(path.read_bytes())["spellings"] if path.exists() else self.vocabulary
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        """Each distinct text's pieces. The first version stored its words alone."""
+        path = self.folder / "pieces.parquet"
+        if not path.exists():
+            table = piece_table(self.vocabulary, self.vocabulary, OPAQUE)
+            return Pieces(table, self.offsets, self.words)
+        return Pieces(pl.read_parquet(path.read_bytes()), *_mapped(self.folder, _PIECES))
+
+    def spell(self, words: pl.Series) -> pl.Series:
+        """Return the spellings of some words of the vocabulary. Other strings stay as they are."""
+        return words.replace(self.vocabulary, self.spellings)
 
     @property
     def n_posts(self) -> int:
@@ -98,27 +117,32 @@ class Corpus:
 
     @classmethod
     def _unchecked(cls, folder: Path) -> Self:
-        fields: dict[str, Any] = {}
-        for name in _ARRAYS:
-            fields[name] = np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+        fields: dict[str, Any] = dict(zip(_ARRAYS, _mapped(folder, _ARRAYS), strict=True))
         for name in _NAMES:
             fields[name] = pl.read_parquet((folder / f"{name}.parquet").read_bytes())[name]
         return cls(folder, **fields)
 
     def _check(self) -> None:
         def within(name: str, low: int, high: int) -> bool:
-            blocks = read_blocks(self.folder / f"{name}.npy")
-            return all(low <= block.min() and block.max() < high for block in blocks)
+            path = self.folder / f"{name}.npy"
+            return all(low <= block.min() and block.max() < high for block in read_blocks(path))
+
+        def spans(offsets: Ints, items: Ints) -> bool:
+            ends = len(offsets) == self.n_texts + 1 and (offsets[0], offsets[-1]) == (0, len(items))
+            return bool(ends and (offsets[1:] >= offsets[:-1]).all())
 
         arrays = [(getattr(self, name), dtype) for name, dtype in _ARRAYS.items()]
-        names = self.vocabulary, self.accounts
+        names, pieces = (self.vocabulary, self.spellings, self.accounts), self.pieces
         if not (
             all(array.dtype == dtype and array.ndim == 1 for array, dtype in arrays)
             and all(column.dtype == pl.String and not column.has_nulls() for column in names)
             and len(self.text) == len(self.time) == len(self.account) == len(self.is_repost)
             and len(self.fingerprints) == self.n_texts
-            and (self.offsets[0], self.offsets[-1]) == (0, len(self.words))
-            and (self.offsets[1:] >= self.offsets[:-1]).all()
+            and len(self.spellings) == len(self.vocabulary)
+            and spans(self.offsets, self.words)
+            and spans(pieces.offsets, pieces.ids)
+            and pieces.table.schema == SCHEMA
+            and (pieces.ids is self.words or within("piece_ids", 0, len(pieces.table)))
             and within("words", 0, len(self.vocabulary))
             and within("text", 0, self.n_texts)
             and within("account", -1, len(self.accounts))
@@ -141,32 +165,63 @@ def build_corpus(
     with ExitStack() as stack:
         files = {
             name: stack.enter_context(ArrayWriter(folder / f"{name}.npy", dtype))
-            for name, dtype in _ARRAYS.items()
+            for name, dtype in (_ARRAYS | _PIECES).items()
+            if name not in _REMADE
         }
-        if previous:
-            for name, file in files.items():
-                for block in read_blocks(previous.folder / f"{name}.npy"):
-                    file.add(block)
-        else:
-            files["offsets"].add(np.zeros(1))
-        accounts = Numbering(previous.accounts if previous else None)
-        vocabulary = Numbering(previous.vocabulary if previous else None)
+        files["piece_offsets"].add(np.zeros(1))
+        known = Numbering(pack(previous.pieces.table) if previous else None)
 
-        slices, japanese_bytes = _write_posts(parts, workers, previous, accounts, files)
-        n_texts = sum(len(piece.rows) for piece in slices)
+        def add(pieces: Pieces, ids: Ints) -> None:
+            files["piece_offsets"].add(pieces.offsets[1:] + files["piece_ids"].length)
+            files["piece_ids"].add(ids)
+
+        if previous:
+            for name in files.keys() - _PIECES.keys():
+                for block in read_blocks(previous.folder / f"{name}.npy"):
+                    files[name].add(block)
+            for pieces in previous.pieces.blocks():
+                add(pieces, pieces.ids)
+        accounts = Numbering(previous.accounts if previous else None)
+        slices, japanese_bytes = _write_posts(parts, tokenizer, workers, previous, accounts, files)
         mapper = choose_map(workers, japanese_bytes)
-        with progress.task("Finding words", n_texts) as advance:
-            for tokens in mapper(partial(split_slice, tokenizer), slices):
-                files["offsets"].add(tokens.offsets[1:] + files["words"].length)
-                files["words"].add(vocabulary.number(tokens.strings)[tokens.ids])
-                advance(len(tokens.offsets) - 1)
-    for name, numbering in zip(_NAMES, (vocabulary, accounts), strict=True):
-        numbering.names.to_frame(name).write_parquet(folder / f"{name}.parquet")
+        with progress.task("Finding words", sum(len(some.rows) for some in slices)) as advance:
+            for pieces in mapper(partial(cut_slice, tokenizer), slices):
+                add(pieces, known.number(pack(pieces.table))[pieces.ids])
+                advance(pieces.n_rows)
+    table = unpack(known.names)
+    table.write_parquet(folder / "pieces.parquet")
+    accounts.names.to_frame("accounts").write_parquet(folder / "accounts.parquet")
+    vocabulary = previous.vocabulary if previous else pl.Series(dtype=pl.String)
+    _write_words(Pieces(table, *_mapped(folder, _PIECES)), tokenizer, vocabulary, workers, folder)
     return Corpus.open(folder)
+
+
+def _mapped(folder: Path, names: Iterable[str]) -> list[Array]:
+    return [np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in names]
+
+
+def _write_words(
+    pieces: Pieces, tokenizer: Tokenizer, known: pl.Series, workers: Workers, folder: Path
+) -> None:
+    with (
+        progress.task("Learning names", pieces.n_rows) as advance,
+        ArrayWriter(folder / "offsets.npy", _ARRAYS["offsets"]) as offsets,
+        ArrayWriter(folder / "words.npy", _ARRAYS["words"]) as words,
+    ):
+        chooser = WordChooser(pieces, tokenizer, known)
+        vocabulary = Vocabulary(chooser, known)
+        offsets.add(np.zeros(1))
+        for tokens in Workers.map(workers, chooser, pieces.blocks()):  # on this machine's threads
+            offsets.add(tokens.offsets[1:] + words.length)
+            words.add(vocabulary.number(tokens))
+            advance(len(tokens.offsets) - 1)
+    for name, column in ("vocabulary", vocabulary.words), ("spellings", vocabulary.spellings):
+        column.to_frame(name).write_parquet(folder / f"{name}.parquet")
 
 
 def _write_posts(
     parts: Sequence[Path],
+    tokenizer: Tokenizer,
     workers: Workers,
     previous: Corpus | None,
     accounts: Numbering,
@@ -177,7 +232,7 @@ def _write_posts(
     hashes: list[Array] = [previous.fingerprints if previous else np.zeros(0, np.uint64)]
     mean_texts = []
     with progress.task("Finding copies", len(parts)) as advance:
-        for scan in workers.map(scan_part, parts):
+        for scan in workers.map(partial(scan_part, tokenizer), parts):
             hashes.append(scan.fingerprints)
             mean_texts.append(scan.mean_text)
             files["time"].add(scan.time)

@@ -22,11 +22,18 @@ URL = (
     rf"(?:(?i-u:https?)://(?:t\.co/[a-zA-Z0-9]+(?:\?{_PATH})?|{_LABEL}(?:\.{_LABEL})*{_TAIL})"
     rf"|{_EDGE}(?:{_LABEL}\.)+(?:{_ENDING}{_EDGE}{_TAIL}|[a-z]{{2}}/{_PATH}))"
 )
-# Also takes in the host of a Mastodon, Misskey or Bluesky name.
-MENTION = (
-    rf"(?:(?:(?-u:\B)|{_EDGE}RT)[@＠](?:(?:{_LABEL}\.)+{_ENDING}{_EDGE}"
-    rf"|[a-zA-Z0-9_]{{1,20}}(?:@{_LABEL}(?:\.{_LABEL})+)?))"
-)
+_HOST = rf"{_LABEL}(?:\.{_LABEL})+"
+_NAME = r"[a-zA-Z0-9_]+(?:[.-][a-zA-Z0-9_]+)*"
+# A name takes in its dots and hyphens, as on Bluesky and Instagram, and a Mastodon host.
+MENTION = "|".join(
+    [
+        rf"(?:(?-u:\B)|{_EDGE}RT)[@＠]{_NAME}(?:@{_HOST})?",
+        r"(?:^|[\s(])/?u/[a-zA-Z0-9_-]{3,}",  # Reddit
+        r"<@[!&]?[A-Z0-9]+>",  # Discord and Slack
+        r"(?:^|\s|/|回复|回覆)@\p{Han}[\p{Han}a-zA-Z0-9_-]{1,29}(?:[:：\s]|$)",  # Weibo
+    ]
+).join(["(?:", ")"])
+EMAIL = rf"[a-zA-Z0-9][a-zA-Z0-9._%+-]*@{_HOST}"
 REPOST_PREFIX = r"^RT\s@[a-zA-Z0-9_]+(?:(?:[.@-][a-zA-Z0-9_]+)*:)?\s?"
 
 _TAG_CHARACTER = r"\p{L}\p{M}\p{Nd}_\u200c\u200d\ua67e\u05be\u05f3\u05f4～〜゛゜゠・〃\u0f0b\u0f0c·"

@@ -7,6 +7,8 @@ what news is made of.
 import numpy as np
 import polars as pl
 
+from wadai.core.arrays import Bools, Ints
+from wadai.text.pieces import INNER, LINKS, OPAQUE, Pieces
 from wadai.text.tokens import Tokens
 
 _ENGLISH = """
@@ -149,16 +151,25 @@ _AMBIGUOUS = [entry.split("|")[1].split() for entry in _LATIN_SCRIPT.values()]
 _FOREIGN = [word for words in _TELLING + _AMBIGUOUS for word in words]
 
 
-def drop_function_words(tokens: Tokens) -> Tokens:
-    """Drop the function words of the languages that each row is written in."""
-    always = tokens.strings.is_in(ALWAYS.implode()).to_numpy()
-    foreign = tokens.strings.is_in(_FOREIGN).to_numpy() & ~always
-    wanted = (~always)[tokens.ids]
-    places = np.flatnonzero(foreign[tokens.ids])
-    if not len(places):
-        return tokens.keep(wanted)
+def drop_function_words(pieces: Pieces, exempt: Bools) -> Pieces:
+    """Take the words from the function words of the languages that each row is written in."""
+    words = pieces.table["word"].set(pl.Series(exempt), None).fill_null("")
+    always = words.is_in(ALWAYS.implode())
+    foreign = (words.is_in(_FOREIGN) & ~always).to_numpy()
+    places = _foreign(
+        Tokens(words, pieces.offsets, pieces.ids), np.flatnonzero(foreign[pieces.ids])
+    )
+    role = pl.col("role") & (LINKS | INNER | OPAQUE)
+    return pieces.with_columns(
+        word=pl.when(~always).then("word"), role=pl.when(always).then(role).otherwise("role")
+    ).changed(places, word=pl.lit(None), role=role)
 
-    # From here on, only rows with a foreign function word. Tables have a column for each language.
+
+def _foreign(tokens: Tokens, places: Ints) -> Ints:
+    """Return those `places` of foreign function words whose rows are in their language."""
+    if not len(places):
+        return places
+    # Only rows with a foreign function word. Tables have a column for each language.
     rows = np.searchsorted(tokens.offsets, places, side="right") - 1
     rows, firsts, row = np.unique(rows, return_index=True, return_inverse=True)
     word_ids, word = np.unique(tokens.ids[places], return_inverse=True)
@@ -175,5 +186,4 @@ def drop_function_words(tokens: Tokens) -> Tokens:
     main = (votes == votes.max(axis=1, keepdims=True)) & (votes > english)
     present = main | (votes >= 2)  # a post may say everything twice, or switch language
     certain = main & (2 * votes + hints >= 4)
-    wanted[places] = ~((telling & present[row]) | (ambiguous & certain[row])).any(axis=1)
-    return tokens.keep(wanted)
+    return places.compress(((telling & present[row]) | (ambiguous & certain[row])).any(axis=1))

@@ -9,6 +9,7 @@ import polars as pl
 from wadai.core.arrays import Bools, Ints
 from wadai.core.parquet import scan
 from wadai.text.cleaning import content
+from wadai.text.pieces import GIVEN, OPAQUE, Pieces, piece_table
 from wadai.text.tokenizer import MeanText, Tokenizer
 from wadai.text.tokens import Tokens
 
@@ -27,9 +28,11 @@ class Slice(NamedTuple):
     rows: Ints  # ascending
 
 
-def scan_part(part: Path) -> Scan:
+def scan_part(tokenizer: Tokenizer, part: Path) -> Scan:
     """Return all that the corpus needs of a part's posts, but for their words."""
     posts = _read(part, "time", "user", "is_repost").collect()
+    if not posts["tokens"].count():
+        tokenizer.check_languages(posts["text"])
     users = posts["user"].drop_nulls().unique(maintain_order=True)
     keys = posts.select(content(posts["text"]), "hashtags", "tokens")
     places = posts["user"].cast(pl.Enum(users)).to_physical().cast(pl.Int32)
@@ -43,24 +46,32 @@ def scan_part(part: Path) -> Scan:
     )
 
 
-def split_slice(tokenizer: Tokenizer, task: Slice) -> Tokens:
-    """Return some posts' words, or their own tokens, and then their hashtags once each."""
+def cut_slice(tokenizer: Tokenizer, task: Slice) -> Pieces:
+    """Return the pieces of some of a part's posts."""
     first = int(task.rows[0])
     wanted = np.zeros(task.rows[-1] - first + 1, bool)
     wanted[task.rows - first] = True
     posts = _read(task.part).slice(first, len(wanted)).collect().filter(wanted)
-    texts = posts["text"].set(posts["tokens"].is_not_null(), "")
-    words = tokenizer.split(content(texts))
-    words = words.without(words.matches("^#"))  # the column decides, as it may know of more
+    return cut_posts(tokenizer, posts).compact()
+
+
+def cut_posts(tokenizer: Tokenizer, posts: pl.DataFrame) -> Pieces:
+    """Return each post's pieces, or its own `tokens`, and then its `hashtags` once each."""
+    has_tokens = posts["tokens"].is_not_null()
+    pieces = tokenizer.cut(content(posts["text"].set(has_tokens, "")))
+    # The column decides on hashtags, as it may know of more.
+    pieces = pieces.with_columns(word=pl.when(~pl.col("word").str.starts_with("#")).then("word"))
 
     given = Tokens.of(posts["tokens"].fill_null([]).list.drop_nulls())
-    tags = Tokens.of(posts["hashtags"].list.drop_nulls())
+    tags = Tokens.of(posts["hashtags"].fill_null([]).list.drop_nulls())
     given = given.append(tags.respell("#" + tags.strings))
     given = given.respell(given.strings.str.strip_chars().str.replace_all(r"\s+", "_"))
-    given = tokenizer.drop_stop_words(given.without(given.matches("^#?$")))
+    given = given.without(given.matches("^#?$"))
+    is_tag = given.matches("^#")
     pairs = given.rows().astype(np.int64) * len(given.strings) + given.ids
-    repeated = given.matches("^#")[given.ids] & ~pl.Series(pairs).is_first_distinct().to_numpy()
-    return words.append(given.keep(~repeated)).compact()
+    given = given.keep(~is_tag[given.ids] | pl.Series(pairs).is_first_distinct().to_numpy())
+    table = piece_table(given.strings, given.strings, np.where(is_tag, 0, GIVEN | OPAQUE))
+    return pieces.append(Pieces(table, given.offsets, given.ids))
 
 
 def _read(part: Path, *columns: str) -> pl.LazyFrame:

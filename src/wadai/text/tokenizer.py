@@ -1,40 +1,36 @@
 """Texts to words."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, Literal, NamedTuple, Self, cast
 
+import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Bools
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
-from wadai.text import japanese
-from wadai.text.cleaning import change_where, content, normalise, unescape
-from wadai.text.entities import hashtags
-from wadai.text.spaced import spaced_words
-from wadai.text.stop_words import drop_function_words
-from wadai.text.tokens import Tokens
+from wadai.text.cleaning import content, normalise
+from wadai.text.cutting import JAPANESE, JAPANESE_LETTER, TextCutter, plain
+from wadai.text.languages import english, japanese, spaced
+from wadai.text.languages.choice import require_extras
+from wadai.text.pieces import OPAQUE, UNSPACED, Pieces
+from wadai.text.runs import PhraseFinder
+
+__all__ = ["JAPANESE_LETTER", "MeanText", "Tokenizer", "choose_map"]
 
 CHUNK, CHUNK_BYTES = 50_000, 8_000_000  # of texts at a time: about a second of Japanese
-JAPANESE_LETTER = f"[{japanese.LETTERS}]"
+RULES = 2  # raised when the same settings would give other words
 _JAPANESE_FOR_PROCESSES = 20_000_000  # bytes; fewer do not repay the processes' start
-
-# Normalised text has no control characters, so they can mark it up.
-_CUT, _WHOLE, _EDGE = "\x01", "\x02", "\x03"
-_TAG_LIKE = r"[\w&～〜・·]*(?:[#＃][\w～〜・·]+)+"  # only cuts; `hashtags` has the last word
-_FACE = r"\([^\p{L}\p{N}()]*(?:(?:\p{L}[^\p{L}\p{N}()]+)*\p{L}[^\p{L}\p{N}()]*)\)"  # (笑), (*´艸`)
-_SPACED_RUN = rf"[\p{{L}}\p{{M}}\p{{N}}--{japanese.LETTERS}\p{{Hangul}}\p{{Thai}}]+"
-_NOUN_FILTERS = {"names": japanese.readable_nouns, "published": japanese.published_nouns}
 
 
 class Tokenizer:
-    """Splits posts into words and `#hashtags`, in Japanese, English and other spaced languages.
+    """Splits posts into words and `#hashtags`, in spaced languages, Japanese, Chinese and more.
 
     `stop_words` are dropped, beside the built-in function words. `dictionary` holds names and
-    phrases that come out whole ("New York" as `new_york`). `japanese` is "names", which rejoins
-    names that MeCab cuts up, or "published", the published noun filter. `n_jobs` is the cores to
-    use on many texts; by default all.
+    phrases that come out whole ("New York" as `new_york`). Each list in `synonyms` comes out as
+    its first word. `japanese` is "content", for nouns and telling verbs and adjectives; "names",
+    for nouns alone; or "published", the published noun filter. `rules=1` gives the words of wadai
+    0.1. `n_jobs` is the cores to use on many texts; by default all.
 
     It learns nothing: a text's words depend on that text alone. It follows scikit-learn's
     transformer protocol without importing scikit-learn, which would slow each worker's start.
@@ -44,19 +40,29 @@ class Tokenizer:
         self,
         stop_words: Iterable[str] = (),
         dictionary: Iterable[str] = (),
-        japanese: Literal["names", "published"] = "names",
+        japanese: Literal["content", "names", "published"] = "content",
         *,
+        synonyms: Iterable[Sequence[str]] = (),
+        rules: int = RULES,
         n_jobs: int | None = None,
     ) -> None:
         self.stop_words = stop_words
         self.dictionary = dictionary
         self.japanese = japanese
+        self.synonyms = synonyms
+        self.rules = rules
         self.n_jobs = n_jobs
+
+    @classmethod
+    def restore(cls, settings: dict[str, Any]) -> Self:
+        """Return the tokenizer of stored `settings`. The first version stored no `rules`."""
+        return cls(rules=1).set_params(**settings)
 
     def __call__(self, texts: Iterable[str | None]) -> pl.Series:
         """Return a list of tokens for each text, in order. A missing text has none."""
         column = _as_texts(texts)
         mean = MeanText.of(column)
+        self.check_languages(column)
         if len(column) <= mean.in_chunk:
             return self._lists(column)
         chunks = (
@@ -68,63 +74,73 @@ class Tokenizer:
             return pl.concat(lists)
 
     def _lists(self, texts: pl.Series) -> pl.Series:
-        return self.split(content(texts)).to_lists().alias("tokens")
+        pieces = self.cut(content(texts))
+        merged = pieces.with_columns(word=self.merge(pieces.table["word"]))
+        return merged.words().to_lists().alias("tokens")
 
     @property
     def settings(self) -> dict[str, Any]:
         """The checked settings as JSON values: `Tokenizer(**settings)` is the same tokenizer."""
-        if self.japanese not in tuple(_NOUN_FILTERS):
-            raise WadaiError(f"japanese must be 'names' or 'published', not {self.japanese!r}.")
+        if self.japanese not in tuple(JAPANESE):
+            raise WadaiError(
+                f"japanese must be 'content', 'names' or 'published', not {self.japanese!r}."
+            )
+        if self.rules not in range(1, RULES + 1):
+            raise WadaiError(f"rules must be from 1 to {RULES}, not {self.rules!r}; upgrade wadai.")
         return {
-            "stop_words": _word_list("stop_words", self.stop_words),
-            "dictionary": _word_list("dictionary", self.dictionary),
+            "stop_words": sorted(set(_word_list("stop_words", self.stop_words))),
+            "dictionary": sorted(set(_word_list("dictionary", self.dictionary))),
             "japanese": self.japanese,
+            "synonyms": _groups(self.synonyms),
+            "rules": self.rules,
         }
 
-    def split(self, contents: pl.Series) -> Tokens:
-        """Return the tokens of texts that have been through `cleaning.content`."""
+    def check_languages(self, texts: pl.Series) -> None:
+        """Refuse texts that need an extra which is not installed."""
+        if self.rules > 1:
+            require_extras(texts)
+
+    def cut(self, contents: pl.Series) -> Pieces:
+        """Cut texts that have been through `cleaning.content`. Words are still as written."""
         settings = self.settings
-        # A stop word such as "climate change" or "e-mail" must first be found whole.
-        phrases = _entries(settings["stop_words"]).str.extract(r"^[^#].*[\W_].*", 0).drop_nulls()
-        entries = pl.concat([_entries(settings["dictionary"]), phrases])
-        words = partial(self._words, entries=entries)
-        if self.japanese == "published" or entries.str.contains(" ").any():
-            tokens = words(contents)
-        else:
-            # Rules that see no further than a space need to run only once for each piece.
-            tokens = Tokens.of(contents.str.split(" ")).refine(words)
-        tokens = drop_function_words(tokens)  # still marked, dictionary words are safe from it
-        spellings = tokens.strings.str.strip_prefix(_WHOLE).str.replace_all(" +", "_")
-        return self.drop_stop_words(Tokens(spellings, tokens.offsets, tokens.ids))
+        cutter = TextCutter(self.japanese, _entries(settings["dictionary"]), self.rules == 1)
+        # A stop word or synonym such as "climate change" or 拡散希望 must first be found whole.
+        listed = [*settings["stop_words"], *chain.from_iterable(settings["synonyms"])]
+        joint = r"\W_" if self.rules == 1 else rf"\W_{UNSPACED}"
+        phrases = _entries(listed).str.extract(f"^[^#].*[{joint}].*", 0).drop_nulls()
+        return _join_phrases(cutter(contents), phrases)
 
-    def drop_stop_words(self, tokens: Tokens) -> Tokens:
-        """Drop the user's stop words, whichever way they were written."""
-        entries = _entries(self.settings["stop_words"])
-        if entries.is_empty():
-            return tokens
-        spelled = spaced_words(entries.filter(~entries.str.contains("[ #]")))
-        single = spelled.to_lists().to_frame("words").filter(pl.col("words").list.len() == 1)
-        stop = pl.concat([entries.str.replace_all(" ", "_"), single["words"].list.first()])
-        return tokens.without(normalise(tokens.strings).is_in(stop.implode()).to_numpy())
+    def merge(self, words: pl.Series) -> pl.Series:
+        """Return the one form under which each written word is counted; null for a stop word."""
+        settings = self.settings
+        merged = self._uninflected(words)
+        if settings["synonyms"]:
+            groups = [self._forms(group) for group in settings["synonyms"]]
+            mains = {form: forms[0] for forms in groups for form in forms}
+            merged = merged.replace(mains)
+        if settings["stop_words"]:
+            stop = self._forms(settings["stop_words"]).implode()
+            merged = merged.set(self._uninflected(normalise(words)).is_in(stop), None)
+        return merged
 
-    def _words(self, strings: pl.Series, entries: pl.Series) -> Tokens:
-        def loose(pattern: str) -> Bools:
-            return parts.matches(pattern) & ~parts.matches(f"^{_WHOLE}")
+    def _uninflected(self, words: pl.Series) -> pl.Series:
+        if self.rules == 1:
+            return words
+        merged = english.plain_words(words)
+        if self.japanese == "content":
+            merged = japanese.plain_words(merged)
+        kept = words.str.starts_with("#")
+        if dictionary := self.settings["dictionary"]:
+            kept |= words.is_in(_entries(dictionary).implode())
+        return words.zip_with(kept.fill_null(True), merged)
 
-        def mark(parts: pl.Series) -> Tokens:
-            plain = _plain(parts)
-            if len(entries):
-                plain = _cut_around_entries(plain, entries)
-            # X's rules for hashtags apply to text as it was written.
-            tags = change_where(parts.set(~parts.str.contains("^[#＃]"), None), "^[#＃]", _hashtag)
-            return Tokens.listed(tags.fill_null(plain).str.split(_CUT))
-
-        strings = change_where(unescape(strings), "[#＃]", _cut_around_hashtags)
-        parts = Tokens.listed(strings.str.split(_CUT)).refine(mark)
-        if self.japanese == "names":
-            parts = parts.refine(_split_without_faces, loose("[ (・]"))
-        parts = parts.refine(_NOUN_FILTERS[self.japanese], loose(JAPANESE_LETTER))
-        return parts.refine(spaced_words, ~parts.matches(f"^{_WHOLE}|{JAPANESE_LETTER}"))
+    def _forms(self, listed: list[str]) -> pl.Series:
+        """Return the words that the user's list stands for, the first one first."""
+        entries = _entries(listed)
+        spelled = spaced.cut(entries).words().to_lists()
+        is_one = (spelled.list.len() == 1) & ~entries.str.contains("[ #]")
+        whole = entries.str.replace_all(" ", "_")
+        return self._uninflected(pl.concat([spelled.list.first().zip_with(is_one, whole), whole]))
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Check the settings; there is nothing to learn."""
@@ -189,36 +205,15 @@ def choose_map(workers: Workers, japanese_bytes: float) -> Callable[..., Iterato
     return workers.map_processes if japanese_bytes >= _JAPANESE_FOR_PROCESSES else workers.map
 
 
-def _plain(strings: pl.Series) -> pl.Series:
-    # Only their capitals tell these two from pronouns.
-    strings = strings.str.replace_all(r"(?-u:\b)US(?-u:\b)", "U.S.")
-    return normalise(strings.str.replace_all(r"(?-u:\b)WHO(?-u:\b)", "W.H.O."))
-
-
-def _cut_around_hashtags(strings: pl.Series) -> pl.Series:
-    return strings.str.replace_all(_TAG_LIKE, f"{_CUT}$0{_CUT}")
-
-
-def _cut_around_entries(strings: pl.Series, entries: pl.Series) -> pl.Series:
-    """Mark the longest entries as whole, but none inside a word of a spaced language."""
-
-    def with_edges(plain: pl.Series) -> pl.Series:
-        return plain.str.replace_all("  +", " ").str.replace_all(_SPACED_RUN, f"{_EDGE}$0{_EDGE}")
-
-    entries = entries.gather(entries.str.len_chars().arg_sort(descending=True))
-    marked = (f"{_CUT}{_WHOLE}" + entries + _CUT).to_list()
-    found = with_edges(strings).str.replace_many(
-        with_edges(entries).to_list(), marked, leftmost=True
-    )
-    return found.str.replace_all(_EDGE, "", literal=True)
-
-
-def _hashtag(parts: pl.Series) -> pl.Series:
-    return f"{_WHOLE}#" + parts.to_frame().select(hashtags(pl.first()).list.first()).to_series()
-
-
-def _split_without_faces(strings: pl.Series) -> Tokens:
-    return Tokens.of(strings.str.replace_all(f"{_FACE}|・", " ").str.split(" "))
+def _join_phrases(pieces: Pieces, phrases: pl.Series) -> Pieces:
+    """Make one word of each run of whole words that spells one of `phrases`."""
+    if phrases.is_empty():
+        return pieces
+    runs = PhraseFinder(phrases, pieces.table)(pieces).of_whole_words(pieces).longest()
+    words = phrases.str.replace_all(" ", "_").gather(runs.phrase)
+    opaque = pl.lit(OPAQUE)
+    pieces = pieces.changed(np.unique(runs.places()), word=pl.lit(None), role=opaque)
+    return pieces.changed(runs.start, word=words, role=opaque)
 
 
 def _as_texts(texts: Any) -> pl.Series:
@@ -244,12 +239,24 @@ def _word_list(name: str, words: Any) -> list[str]:
     repeatable = isinstance(words, Iterable) and iter(words) is not words
     if isinstance(words, str) or not repeatable or not all(isinstance(w, str) for w in words):
         raise WadaiError(f'{name} must be a list of strings, such as ["one", "two"].')
-    return sorted(set(words))
+    return list(words)
+
+
+def _groups(synonyms: Any) -> list[list[str]]:
+    if not isinstance(synonyms, list | tuple) or any(isinstance(one, str) for one in synonyms):
+        raise WadaiError('synonyms must be a list of lists, such as [["covid", "coronavirus"]].')
+    groups = [_word_list("Each group of synonyms", group) for group in synonyms]
+    seen: dict[str, int] = {}
+    for number, group in enumerate(groups):
+        for word in map(str.casefold, group):
+            if seen.setdefault(word, number) != number:
+                raise WadaiError(f"{word!r} is in two groups of synonyms; make them one group.")
+    return [group for group in groups if len(group) > 1]
 
 
 def _entries(words: list[str]) -> pl.Series:
     """Return the user's words in the spelling of normalised text."""
     written = pl.Series(words, dtype=pl.String)
-    entries = _plain(pl.concat([written, written.str.to_uppercase()]))  # "us open" is "US Open" too
+    entries = plain(pl.concat([written, written.str.to_uppercase()]))  # "us open" is "US Open" too
     entries = entries.str.replace_all(" +", " ").str.strip_chars()
     return entries.filter(entries.str.contains(r"\w")).unique(maintain_order=True)

@@ -1,0 +1,1 @@
+"""A language is one module whose `cut` turns normalised strings into pieces."""
