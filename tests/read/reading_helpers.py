@@ -12,6 +12,7 @@ from wadai.read.spool import spool_posts
 
 SAMPLES = Path(__file__).parent / "samples"
 EXPORTS = Path(__file__).parent / "exports"
+TOOLS = Path(__file__).parent / "tools"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))
 
 

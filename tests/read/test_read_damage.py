@@ -80,6 +80,7 @@ def test_limits(tmp_path, monkeypatch):
         (b"time,text\n2024-07-06," + b"a" * (2**20 + 1), "line 2, has a post of over 1 MB"),
         (LINES[0] + b'{"a":"' + b"a" * 2**22, "line 2, starts a record of over 2 MB"),
         (b"".join([*LINES, deep]), "line 21, nests over 500 deep"),
+        (LINES[0] + b'{"a":' * 501 + b"1" + b"}" * 501, "line 2, nests over 500 deep"),
         (b"[" * 5000, "nests over 500 deep"),
         (b"[" + b'{"a":' * 501 + b"1" + b"}" * 501 + b"]", "nests over 500 deep"),
         (gzip.compress(LINES[0] * 20_000) * 50, "expands to over 200 times"),

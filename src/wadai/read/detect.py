@@ -118,8 +118,9 @@ def _reader(
         )
     score = partial(columns.header_score, options=options)
     platforms = [p for name, p in PLATFORMS.items() if forced in (None, name)]
-    as_table = any(name.endswith("_column") for name in options)
-    for platform in platforms if found.envelope and not as_table else ():
+    # As a table, an archive's posts would lose what its other files say of who may see them.
+    as_table = bool(columns.given(options)) and not found.text.file.companions
+    for platform in platforms if found.envelope else ():
         if platform.context and _recognises(platform, found.envelope):
             return PlatformReader(found, (), platform, tz)
     for path, records in layers(head):

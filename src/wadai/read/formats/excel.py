@@ -32,21 +32,25 @@ def sheet_tables(file: Input, score: Score) -> Iterator[FrameTable]:
                 continue
             top = [[cell or "" for cell in row] for row in cells.head(HEADER_ROWS).rows()]
             _, header, above = find_header(top, score)
-            rows = cells[above:]
             for column in sheet.selected_columns:
-                if rows[column.name].str.contains(r"^\d{16,}$").any():
-                    typed = _typed(book, number, above, column.absolute_index)
-                    if typed.dtype == pl.Float64 and len(typed) == rows.height:
-                        rows = rows.with_columns(typed.alias(column.name))
+                if (is_long := cells[column.name].str.contains(r"^\d{16,}$")).any():
+                    rounded = is_long & _is_number(book, number, column.absolute_index)
+                    as_floats = pl.col(column.name).cast(pl.Float64, strict=False).cast(pl.String)
+                    marked = pl.when(rounded).then(as_floats).otherwise(pl.col(column.name))
+                    cells = cells.with_columns(marked)
+            rows = cells[above:]
             rows.columns = header_names(header)
             name = f"{file.name} (sheet {title})" if len(book.sheet_names) > 1 else file.name
             yield FrameTable(name, "excel", rows, above + 1)
 
 
-def _typed(book: Any, sheet: int, first_row: int, column: int) -> pl.Series:
-    """A long number in a numeric cell has lost its last digits, which only its type shows."""
-    cells = book.load_sheet(sheet, header_row=None, skip_rows=first_row, use_columns=[column])
-    return pl.DataFrame(cells.to_polars()).to_series()
+def _is_number(book: Any, sheet: int, column: int) -> pl.Series:
+    """A long number in a numeric cell has lost its last digits, which only its type shows: as a
+    truth value, a number is true and a text is null."""
+    cells = book.load_sheet(
+        sheet, header_row=None, skip_rows=0, use_columns=[column], dtypes="boolean"
+    )
+    return pl.DataFrame(cells.to_polars()).to_series().is_not_null()
 
 
 def _check_extent(file: Input) -> None:
