@@ -1,0 +1,92 @@
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+from corpora import WORDS, corpus_of, sentences
+
+from wadai.core.workers import Workers
+from wadai.text import near_copies as module
+from wadai.text.near_copies import near_copies
+
+LETTER = "Tell the council to stop the harbour tax before it sinks our fishing fleet"
+JAPANESE = "港の新しい税金に反対します。漁業を守るために、議会へ意見を送りましょう"
+
+
+@pytest.fixture
+def groups_of(tmp_path):
+    def find(texts, n_jobs=1):
+        corpus, _ = corpus_of(pl.DataFrame({"text": texts}), tmp_path)
+        with Workers(n_jobs) as workers:
+            return near_copies(corpus, workers)[corpus.text]
+
+    return find
+
+
+def test_variants_of_a_text_are_one_group(groups_of):
+    english = [
+        LETTER,
+        f"{LETTER} 4711",
+        f"No. 12: {LETTER} x7f3k9",
+        f"{LETTER} qzkvw",
+        f"🔥🔥 {LETTER.upper()}!!! 🐟",
+        f"@ann @bob {LETTER} https://example.com/1 #harbour",
+        LETTER.replace("stop", "scrap"),
+        LETTER + "s",
+    ]
+    japanese = [JAPANESE, f"{JAPANESE}（23）", JAPANESE.replace("議会", "市長")]
+    assert groups_of(english + japanese).tolist() == [0] * 8 + [8] * 3
+
+
+def test_texts_that_only_share_words_stay_apart(groups_of):
+    texts = [
+        LETTER,
+        "Our fishing fleet sinks: before the harbour tax, stop to tell the council",
+        "Tell the council to stop",
+        f"{LETTER}, says a leaflet that nobody in town believes, least of all the skippers",
+        "Earthquake in Tokyo",
+        "Earthquake in Tokyo!! 😱",
+        "Wow #flood #storm #rain #river #levee",
+        "Scary #flood #storm #rain #river #levee",
+        "🙂",
+        "12345",
+    ]
+    assert groups_of(texts).tolist() == list(range(len(texts)))
+
+
+def test_a_group_does_not_drift_along_a_chain_of_changes(groups_of):
+    groups = groups_of([" ".join(WORDS[start : start + 20]) for start in range(40)])
+    assert groups[0] == groups[1] and len(set(groups[::10])) == 4
+
+
+def test_planted_groups_are_found_and_last_as_texts_are_added(groups_of, monkeypatch):
+    random, texts, planted = np.random.default_rng(0), sentences(1000), [-1] * 1000
+    for number, text in enumerate(sentences(20, seed=1)):
+        for _ in range(50):
+            words = text.split()
+            words[random.integers(len(words))] = random.choice(WORDS)
+            texts.append(" ".join(words))
+            planted.append(number)
+    order = random.permutation(len(texts))
+    texts, planted = np.array(texts)[order], np.array(planted)[order]
+    groups = groups_of(texts)
+    assert (groups[planted < 0] == np.flatnonzero(planted < 0)).all()
+    for number in range(20):
+        assert np.bincount(groups[planted == number]).max() >= 45
+        assert set(planted[groups[planted == number]]) == {number}
+    monkeypatch.setattr(module, "_BLOCK", 64)
+    assert (groups_of(texts[:700], n_jobs=2) == groups[:700]).all()
+
+
+def test_the_shared_weight_is_that_of_the_heaviest_common_subsequence():
+    @cache
+    def slow(one, other):
+        if not one or not other:
+            return 0
+        matched = 1 + one[0] % 2 + slow(one[1:], other[1:]) if one[0] == other[0] else 0
+        return max(matched, slow(one[1:], other), slow(one, other[1:]))
+
+    random, row = np.random.default_rng(0), np.empty(12, np.int32)
+    for _ in range(300):
+        one, other = (random.integers(2, 6, random.integers(10), np.int32) for _ in range(2))
+        assert module._shared(one, other, row) == slow(tuple(one), tuple(other))
