@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Ints
+from wadai.core.arrays import Bools, Ints
 from wadai.core.bins import Timeline
 from wadai.core.workers import Workers
 from wadai.describe.bursts import Q_VALUE, span_times
 from wadai.describe.spans import count_series, detect_series, span_of_posts
-from wadai.read.filters import conditions
 from wadai.read.parts import read_part
 from wadai.settings import Settings
+from wadai.text.query.search import POST_COLUMNS, Search
+from wadai.text.query.syntax import parse_subject
 
 
 def track_words(
@@ -61,10 +62,6 @@ def track_words(
     return series, bursts
 
 
-def _holders(words: list[str], part: Path) -> list[Ints]:
-    posts = read_part(part, ["text", "hashtags"])
-    queries = ('"' + word.replace('"', " ") + '"' for word in words)
-    return [
-        posts.select(*conditions({"query": query}).values()).to_series().to_numpy()
-        for query in queries
-    ]
+def _holders(subjects: list[str], part: Path) -> list[Bools]:
+    search = Search.of_posts(read_part(part, list(POST_COLUMNS)))
+    return list(search.matches(map(parse_subject, subjects)))

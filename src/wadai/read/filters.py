@@ -1,7 +1,6 @@
 """The user's filters: dates, language, a query, no reposts."""
 
 import re
-import unicodedata
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -10,6 +9,9 @@ import polars as pl
 from wadai.core.errors import WadaiError
 from wadai.read.options import ReadOptions
 from wadai.read.times import to_utc
+from wadai.text.languages.choice import language_codes
+from wadai.text.query.search import POST_COLUMNS, Search
+from wadai.text.query.syntax import Query, parse
 
 REASONS = ("outside the dates", "reposts left out", "in other languages", "not matching the query")
 
@@ -28,7 +30,7 @@ def conditions(options: ReadOptions) -> dict[str, pl.Expr]:
     if codes := options.get("lang"):
         found[REASONS[2]] = _language().is_in(list(codes)).fill_null(False)
     if query := options.get("query"):
-        found[REASONS[3]] = _matches(query)
+        found[REASONS[3]] = _matches(parse(query))
     return found  # type: ignore[return-value]
 
 
@@ -47,34 +49,15 @@ def _bound(options: ReadOptions, name: str) -> datetime | None:
 
 
 def _language() -> pl.Expr:
-    """The platform's label; for a post without one, Japanese or English by its script."""
-    text = pl.col("text")
-    japanese = pl.when(text.str.contains(r"[\p{Hiragana}\p{Katakana}\p{Han}]")).then(pl.lit("ja"))
-    script = japanese.when(text.str.contains("[a-zA-Z]")).then(pl.lit("en"))
+    """The platform's label; for a post without one, the language of its script."""
     label = pl.col("lang").str.to_lowercase().str.extract("^([a-z]+)")
     names = {"english": "en", "japanese": "ja"}
-    return pl.coalesce(label.replace(names), script)
+    unlabelled = pl.when(label.is_null()).then("text")
+    return pl.coalesce(label.replace(names), unlabelled.map_batches(language_codes, pl.String))
 
 
-def _matches(query: str) -> pl.Expr:
-    """All terms must hold; OR binds tighter, and - negates. Terms are text, never patterns."""
-    text = pl.col("text").str.normalize("NFKC").str.to_lowercase()
-    groups: list[list[pl.Expr]] = []
-    either = False
-    query = re.sub("[“”]", '"', unicodedata.normalize("NFKC", query))
-    for minus, phrase, word in re.findall(r'(-?)(?:"([^"]+)"|(\S+))', query):
-        if word in ("OR", "AND") and groups:
-            either = word == "OR"
-            continue
-        term = (phrase or word).lower().strip()
-        # "cat" is not in "education", but Japanese has no spaces to go by.
-        start, end = (r"(?-u:\b)" * (c.isascii() and c.isalnum()) for c in (term[:1], term[-1:]))
-        words = pl.Series(term.split(), dtype=pl.String).str.escape_regex()
-        found = text.str.contains(start + r"\s+".join(words) + end)
-        if term.startswith("#"):
-            found = pl.col("hashtags").list.contains(term[1:])
-        if not either:
-            groups.append([])
-        groups[-1].append(~found if minus else found)
-        either = False
-    return pl.all_horizontal(True, *(pl.any_horizontal(group) for group in groups))
+def _matches(query: Query) -> pl.Expr:
+    def matches(posts: pl.Series) -> pl.Series:
+        return pl.Series(next(Search.of_posts(posts.struct.unnest()).matches([query])))
+
+    return pl.struct(POST_COLUMNS).map_batches(matches, pl.Boolean)

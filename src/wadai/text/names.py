@@ -12,7 +12,17 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Bools, Floats, Ints
-from wadai.text.pieces import CLOSES, INNER, LINKS, NOMINAL, OPENS, SPACED_RUN, UNSPACED, Pieces
+from wadai.text.pieces import (
+    CLOSES,
+    INNER,
+    LINKS,
+    NOMINAL,
+    OPENS,
+    SPACED_RUN,
+    SYLLABLES,
+    UNSPACED,
+    Pieces,
+)
 from wadai.text.runs import Runs
 from wadai.text.tokens import encode
 
@@ -22,7 +32,7 @@ FEWEST_USES = 8  # in distinct texts. At half, chance pairs of rare words become
 COHESION, UNSPACED_COHESION = 0.5, 0.15
 LEAST_LIFT = 10  # times its uses by chance. Without it, any rare word joins a very common one
 KEPT_AT = 0.5  # of these bars, for a name that is already known; so none comes and goes
-MOST_PIECES = 6  # a longer run is a headline that was passed around
+MOST_PIECES, MOST_SPACED_WORDS = 6, 3  # a longer run is a headline that was passed around
 ABSORBED = 0.8  # a run with this share of its uses inside one longer run is only a part of that
 
 
@@ -63,7 +73,7 @@ def _common_runs(pieces: Pieces) -> Iterator[_Level]:
     text = text_of[pieces.ids]
     single_uses = np.bincount(text, minlength=len(texts))
     fewest = KEPT_AT * FEWEST_USES
-    fits = (pieces.has(NOMINAL | LINKS) & (single_uses[text_of] >= fewest))[pieces.ids]
+    fits = (pieces.has(NOMINAL | LINKS | SYLLABLES) & (single_uses[text_of] >= fewest))[pieces.ids]
     follows = np.append(fits, False)  # whether a piece may continue a run
     follows[pieces.offsets] = False
     places = np.flatnonzero(fits & follows[1:])
@@ -111,6 +121,9 @@ def _describe(pieces: Pieces, runs: Runs, level: _Level, length: int) -> pl.Data
     ids = pieces.ids[runs.start[:, None] + np.arange(length)]
     roles = pieces.roles[ids]
     formed = (roles[:, 0] & OPENS > 0) & (roles[:, -1] & CLOSES > 0)
+    formed &= (roles & (NOMINAL | LINKS) > 0).all(axis=1)
+    is_compound = formed & ~(roles & LINKS).any(axis=1)
+    formed |= (roles & SYLLABLES > 0).all(axis=1)
     formed &= (roles[:, 1:] & INNER == 0).any(axis=1)  # and not a word already
     formed &= (ids[:, 1:] != ids[:, :-1]).all(axis=1)  # nor a cry such as 哈哈|哈哈
     ids, run = ids[formed], runs.phrase[formed]
@@ -120,11 +133,10 @@ def _describe(pieces: Pieces, runs: Runs, level: _Level, length: int) -> pl.Data
     for before, part in pairwise(parts):
         apart = before.str.contains(f"{SPACED_RUN}$") & part.str.contains(f"^{SPACED_RUN}")
         spelled += (" " + part).zip_with(apart, part)
-    is_tight = spelled.str.contains(f"[{UNSPACED}]").to_numpy() & ~(roles[formed] & LINKS).any(
-        axis=1
-    )
+    is_tight = spelled.str.contains(f"[{UNSPACED}]").to_numpy() & is_compound[formed]
     cohesion = level.weakest[run] / np.where(is_tight, UNSPACED_COHESION, COHESION)
     strength = np.minimum(cohesion, level.uses[run] / FEWEST_USES)
     names = pl.DataFrame({"text": spelled, "uses": level.uses[run], "strength": strength})
     # Beside unspaced letters, a hyphen is a dash.
-    return names.filter(~spelled.str.contains(f"[{UNSPACED}]-|-[{UNSPACED}]"))
+    has_dash = spelled.str.contains(f"[{UNSPACED}]-|-[{UNSPACED}]")
+    return names.filter(~has_dash & (spelled.str.count_matches(" ") < MOST_SPACED_WORDS))

@@ -8,7 +8,7 @@ import polars as pl
 
 from wadai.core.arrays import Ints
 from wadai.text.pieces import ATOM, INNER, SPACED_RUN, Pieces
-from wadai.text.tokens import offsets_of, take_rows
+from wadai.text.tokens import offsets_of
 
 _LONGEST_PIECE = 30  # atoms
 
@@ -46,45 +46,51 @@ class PhraseFinder:
     """An automaton over the pieces of one table. A state is the atoms that have been read.
 
     Phrases are normalised text. Those numbered in `open_ended` may stop within their last piece.
+    `forms` pairs a `phrase` number with each further `piece` that stands for it.
     """
 
     def __init__(
-        self, phrases: pl.Series, table: pl.DataFrame, open_ended: Sequence[int] = ()
+        self,
+        phrases: pl.Series,
+        texts: pl.Series,
+        open_ended: Sequence[int] = (),
+        forms: pl.DataFrame | None = None,
     ) -> None:
-        pieces = table.select("text").with_row_index("piece")
-        edges, ends = _edges(phrases, pieces["text"], set(open_ended))
-        edges = edges.join(pieces, on="text")
-        self._width = len(table)
-        keys = edges["state"].to_numpy() * self._width + edges["piece"].to_numpy()
-        order = np.argsort(keys)
-        self._keys, firsts = np.unique(keys[order], return_index=True)
-        self._edges = np.append(firsts, len(keys)), edges["next"].to_numpy()[order]
-        n_states = 1 + max(ends.max(initial=0), self._edges[1].max(initial=0))
-        self._ending = offsets_of(np.bincount(ends, minlength=n_states)), np.argsort(ends)
-        self._goes_on = np.bincount(self._keys // max(self._width, 1), minlength=n_states) > 0
-        self._first_edge = np.full(self._width, -1, np.int32)
-        from_start = self._keys[self._keys < self._width]
-        self._first_edge[from_start] = np.arange(len(from_start))
+        edges, ends = _edges(phrases, texts, set(open_ended))
+        pieces = texts.to_frame("text").with_row_index("piece")
+        pieces = pieces.filter(texts.is_in(edges["text"].implode()))
+        edges = edges.join(pieces, on="text").with_columns(
+            key=pl.col("state") * len(texts) + pl.col("piece")
+        )
+        endings = pl.DataFrame({"next": ends, "action": ~np.arange(len(ends))})
+        steps = [
+            edges.filter(pl.col("next").is_in(edges["state"].implode())).select(
+                "key", action="next"
+            ),
+            edges.join(endings, on="next").select("key", "action"),
+        ]
+        if forms is not None:
+            steps.append(forms.cast(pl.Int64).select(key="piece", action=-1 - pl.col("phrase")))
+        keys, actions = pl.concat(steps).unique().sort("key", "action").to_numpy().T
+        self._keys, self._actions = np.append(keys, np.iinfo(np.int64).max), actions.copy()
+        starters, firsts = np.unique(keys[keys < len(texts)], return_index=True)
+        self._first_step = np.full(len(texts), -1, np.int32)
+        self._first_step[starters] = firsts
 
     def __call__(self, pieces: Pieces) -> Runs:
-        start = np.flatnonzero((self._first_edge >= 0)[pieces.ids])
-        edge: Ints = self._first_edge[pieces.ids[start]]
-        length = 1
-        is_row_end = np.zeros(len(pieces.ids) + 1, bool)
-        is_row_end[pieces.offsets] = True
-        found = [Runs(start[:0], start[:0], start[:0])]
-        while len(start):
-            bounds, state = take_rows(*self._edges, edge)
-            start = np.repeat(start, np.diff(bounds))
-            bounds, phrase = take_rows(*self._ending, state)
-            ended = np.repeat(start, np.diff(bounds))
-            found.append(Runs(phrase, ended, ended + length))
-            going = np.flatnonzero(self._goes_on[state] & ~is_row_end[start + length])
-            keys = state[going] * self._width + pieces.ids[start[going] + length]
-            edge = np.searchsorted(self._keys[:-1], keys)
-            fits = self._keys[edge] == keys
-            start, edge, length = start[going[fits]], edge[fits], length + 1
-        return Runs(*map(np.concatenate, zip(*found, strict=True)))
+        return Runs(*self.in_rows(pieces.offsets, pieces.ids, np.arange(pieces.n_rows))[:3])
+
+    def in_rows(self, offsets: Ints, ids: Ints, rows: Ints) -> Ints:
+        """Return the phrase, start, stop and place in `rows` of each run, in order of place."""
+        from wadai.text.kernels import find_runs, frozen
+
+        n_found = len(rows) * bool(len(self._actions))
+        found = np.empty((0, 4), np.int64)
+        arrays = frozen(offsets, np.int64), frozen(ids, np.int32), frozen(rows, np.int32)
+        while n_found > len(found):
+            found = np.empty((8 * n_found if not len(found) else n_found, 4), np.int64)
+            n_found = find_runs(*arrays, self._first_step, self._keys, self._actions, found)
+        return found[:n_found].T
 
 
 def _edges(phrases: pl.Series, texts: pl.Series, open_ended: set[int]) -> tuple[pl.DataFrame, Ints]:
@@ -98,7 +104,7 @@ def _edges(phrases: pl.Series, texts: pl.Series, open_ended: set[int]) -> tuple[
         path = [0]
         for atom in phrase:
             path.append(states.setdefault((path[-1], atom), len(states) + 1))
-        if number in open_ended:
+        if number in open_ended and phrase:
             path[-1] = states.setdefault((path[-1], " *"), len(states) + 1)
         ends.append(path[-1])
         for i in range(len(phrase)):

@@ -13,6 +13,8 @@ from wadai.text.pieces import GIVEN, OPAQUE, Pieces, piece_table
 from wadai.text.tokenizer import MeanText, Tokenizer
 from wadai.text.tokens import Tokens
 
+_TOKENS = pl.List(pl.String)
+
 
 class Scan(NamedTuple):
     fingerprints: Ints  # the same for posts that are copies of each other
@@ -46,23 +48,24 @@ def scan_part(tokenizer: Tokenizer, part: Path) -> Scan:
     )
 
 
-def cut_slice(tokenizer: Tokenizer, task: Slice) -> Pieces:
+def cut_slice(tokenizer: Tokenizer, task: Slice, own_tokens: bool = True) -> Pieces:
     """Return the pieces of some of a part's posts."""
     first = int(task.rows[0])
     wanted = np.zeros(task.rows[-1] - first + 1, bool)
     wanted[task.rows - first] = True
     posts = _read(task.part).slice(first, len(wanted)).collect().filter(wanted)
-    return cut_posts(tokenizer, posts).compact()
+    return cut_posts(tokenizer, posts if own_tokens else posts.drop("tokens")).compact()
 
 
 def cut_posts(tokenizer: Tokenizer, posts: pl.DataFrame) -> Pieces:
     """Return each post's pieces, or its own `tokens`, and then its `hashtags` once each."""
-    has_tokens = posts["tokens"].is_not_null()
+    tokens = posts.get_column("tokens", default=pl.Series(dtype=_TOKENS).clear(len(posts)))
+    has_tokens = tokens.is_not_null()
     pieces = tokenizer.cut(content(posts["text"].set(has_tokens, "")))
     # The column decides on hashtags, as it may know of more.
     pieces = pieces.with_columns(word=pl.when(~pl.col("word").str.starts_with("#")).then("word"))
 
-    given = Tokens.of(posts["tokens"].fill_null([]).list.drop_nulls())
+    given = Tokens.of(tokens.fill_null([]).list.drop_nulls())
     tags = Tokens.of(posts["hashtags"].fill_null([]).list.drop_nulls())
     given = given.append(tags.respell("#" + tags.strings))
     given = given.respell(given.strings.str.strip_chars().str.replace_all(r"\s+", "_"))
@@ -77,5 +80,5 @@ def cut_posts(tokenizer: Tokenizer, posts: pl.DataFrame) -> Pieces:
 def _read(part: Path, *columns: str) -> pl.LazyFrame:
     posts = scan(part)
     if "tokens" not in posts.collect_schema():
-        posts = posts.with_columns(tokens=pl.lit(None, pl.List(pl.String)))
+        posts = posts.with_columns(tokens=pl.lit(None, _TOKENS))
     return posts.select("text", pl.col("hashtags").fill_null([]), "tokens", *columns)

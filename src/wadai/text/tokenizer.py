@@ -209,8 +209,10 @@ def _join_phrases(pieces: Pieces, phrases: pl.Series) -> Pieces:
     """Make one word of each run of whole words that spells one of `phrases`."""
     if phrases.is_empty():
         return pieces
-    runs = PhraseFinder(phrases, pieces.table)(pieces).of_whole_words(pieces).longest()
+    runs = PhraseFinder(phrases, pieces.table["text"])(pieces).of_whole_words(pieces).longest()
     words = phrases.str.replace_all(" ", "_").gather(runs.phrase)
+    is_new = words.ne_missing(pieces.table["word"].gather(pieces.ids[runs.start]))
+    runs, words = runs.take(is_new.arg_true().to_numpy()), words.filter(is_new)
     opaque = pl.lit(OPAQUE)
     pieces = pieces.changed(np.unique(runs.places()), word=pl.lit(None), role=opaque)
     return pieces.changed(runs.start, word=words, role=opaque)

@@ -1,6 +1,5 @@
 """Pieces to the words that are counted: forms are merged, and learnt names are put in."""
 
-
 import numpy as np
 import polars as pl
 
@@ -33,7 +32,7 @@ class WordChooser:
         self.written = pl.concat([word, self.names["word"]], rechunk=True)
         self.merged = pl.concat([merged, tokenizer.merge(self.names["word"])], rechunk=True)
         self._is_word = self.merged.is_not_null().to_numpy()
-        self._find = PhraseFinder(self.names["text"], pieces.table)
+        self._find = PhraseFinder(self.names["text"], pieces.table["text"])
         self._is_bound = self._bound(sample)
 
     def __call__(self, pieces: Pieces) -> Tokens:

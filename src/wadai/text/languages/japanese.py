@@ -20,13 +20,14 @@ from wadai.text.languages.mecab import (
     KANJI,
     KATAKANA,
     LETTERS,
+    PUBLISHED,
     Pos,
     analyse,
     base_form,
     is_a,
     spelt,
 )
-from wadai.text.pieces import FILLER, LINKS, NOMINAL, OPENS, Pieces, cut_tokens
+from wadai.text.pieces import FILLER, LINKS, NOMINAL, OPENS, SYLLABLES, Pieces, cut_tokens
 from wadai.text.stop_words import JAPANESE
 from wadai.text.tokens import Tokens
 
@@ -46,6 +47,8 @@ _is_light = pl.col("base").is_in(_LIGHT.split()) | pl.col("base").str.contains(
 _is_noun = IS_WANTED_NOUN | is_a(Pos.ADVERBIAL_NOUN) & pl.col("context").is_null()
 _fills = is_a(Pos.INTERJECTION, Pos.ADVERB, Pos.OTHER_ADVERB, Pos.ADVERBIAL_NOUN, Pos.PRONOUN)
 _affix = is_a(Pos.SUFFIX, Pos.SAHEN_SUFFIX, Pos.PLACE_SUFFIX)
+# MeCab takes a name in hiragana for a string of short verbs and nouns.
+_is_syllables = spelt(f"[{HIRAGANA}]{{1,3}}") & is_a(Pos.VERB, *PUBLISHED).fill_null(False)
 _ROLE = (
     pl.when(is_a(Pos.PREFIX) & spelt(f"[{KANJI}{KATAKANA}]+"))
     .then(OPENS)
@@ -105,9 +108,14 @@ def mend_look_alikes(texts: pl.Series) -> pl.Series:
     return change_where(texts, "[ァ-ー][べぺ]|[へべぺ一][ァ-ー]", mend)
 
 
+def usual_letters(strings: pl.Series) -> pl.Series:
+    """Write each sound that katakana has two ways to write in one of them."""
+    return strings.str.replace_many(_VARIANTS, leftmost=True)
+
+
 def plain_words(words: pl.Series) -> pl.Series:
     """Return one spelling for each of the ways to write a word in katakana."""
-    words = words.str.replace_many(_VARIANTS, leftmost=True)
+    words = usual_letters(words)
     return change_where(words, _OPTIONAL_MARK, lambda marked: marked.str.strip_suffix("ー"))
 
 
@@ -129,7 +137,7 @@ def _describe(kinds: pl.DataFrame) -> Pieces:
         .select(
             pl.col("surface").str.split(SEAM),
             pl.when(is_word & ~word.str.contains(SCRAP)).then(word),
-            (role | pl.when(is_filler).then(FILLER).otherwise(0)).alias("role"),
+            role | is_filler.cast(pl.UInt8) * FILLER | _is_syllables.cast(pl.UInt8) * SYLLABLES,
         )
         .collect()
     )

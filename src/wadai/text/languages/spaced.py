@@ -36,7 +36,13 @@ def cut(strings: pl.Series) -> Pieces:
     return cut_tokens(Tokens.of(strings.str.extract_all(rf"{_WORD}|\S")), otherwise=_describe)
 
 
-def _describe(found: pl.Series) -> Pieces:
+def whole_word(strings: pl.Series) -> pl.Series:
+    """Return the word that each string is, such as covid19 for covid-19, or null."""
+    found = strings.str.extract(rf"^({_WORD})\.?$")
+    return _spell(found.set(found.str.contains("'"), None))
+
+
+def _spell(found: pl.Series) -> pl.Series:
     word = pl.col("word")
     bare = word.str.replace(_CONTRACTION, "").str.replace(_ELISION, "")
     spelling = (
@@ -46,10 +52,13 @@ def _describe(found: pl.Series) -> Pieces:
         .then(bare)
         .otherwise(bare.str.replace_all("[.-]", ""))
     )
+    return found.to_frame("word").select(spelling).to_series()
+
+
+def _describe(found: pl.Series) -> Pieces:
     is_plain = found.str.contains("^[a-z]+$").to_numpy()  # most are, and need few of the rules
     rare = np.flatnonzero(~is_plain)
-    spelled = found.gather(rare).to_frame("word").select(spelling).to_series()
-    words = found.clone().scatter(rare, spelled)
+    words = found.clone().scatter(rare, _spell(found.gather(rare)))
     words = words.set(words.str.contains(f"^(?:{_NOT_A_WORD})$"), None)
     role = np.select(
         [

@@ -1,0 +1,240 @@
+"""Runs queries, many at a time, on posts that are at hand or stored."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from wadai.core.arrays import Bools, Ints
+from wadai.core.parquet import scan
+from wadai.core.workers import Workers
+from wadai.text.cleaning import normalise
+from wadai.text.corpus import Corpus
+from wadai.text.pieces import OPAQUE, Pieces
+from wadai.text.query.syntax import Query, Term, parse, terms_of
+from wadai.text.query.terms import TermFinders, text_condition
+from wadai.text.runs import PhraseFinder
+from wadai.text.tasks import Slice, cut_posts, cut_slice
+from wadai.text.tokenizer import CHUNK, Tokenizer
+from wadai.text.tokens import encode
+
+Queries = Iterable[str | Query]
+POST_COLUMNS = ("text", "hashtags", "user", "is_repost")
+_BLOCK = 1 << 17  # texts to a task
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Post i has the pieces of row `text[i]`, and is row i of `written`.
+
+    One pass over the pieces answers all the queries of a call, so ask for them together.
+    """
+
+    pieces: Pieces
+    text: Ints
+    account: Ints
+    accounts: pl.Series
+    is_repost: Bools
+    written: pl.LazyFrame  # each post's `text`, for what pieces leave out
+    corpus: Corpus | None = None
+    n_jobs: int = 1
+
+    @classmethod
+    def of_posts(cls, posts: pl.DataFrame) -> Self:
+        """Search a table that has the `POST_COLUMNS`."""
+        tokenizer, texts = Tokenizer(), posts.select("text", "hashtags")
+        starts = range(0, max(len(posts), 1), CHUNK)
+        pieces = Pieces.stack([cut_posts(tokenizer, texts.slice(i, CHUNK)) for i in starts])
+        accounts, account = encode(posts["user"].fill_null(""))
+        is_repost = posts["is_repost"].fill_null(False).to_numpy()
+        return cls(pieces, np.arange(len(posts)), account, accounts, is_repost, posts.lazy())
+
+    @classmethod
+    def of_corpus(cls, corpus: Corpus, parts: Sequence[Path], workers: Workers) -> Self:
+        """Search a corpus, whose posts are the rows of `parts`. Keep it for many queries.
+
+        A query finds the same posts whatever the settings of an analysis, so texts that were not
+        cut by the default rules are first cut again.
+        """
+        pieces = corpus.pieces
+        if pieces.has(OPAQUE).any():
+            firsts = np.unique(corpus.text, return_index=True)[1]
+            order = np.argsort(firsts)
+            cut = partial(cut_slice, Tokenizer(), own_tokens=False)
+            pieces = Pieces.stack(list(workers.map(cut, _slices(parts, firsts[order]))))
+            pieces = pieces.take(np.argsort(order)).compact()
+        posts = corpus.text, corpus.account, corpus.accounts, corpus.is_repost
+        return cls(pieces, *posts, scan(list(parts)).select("text"), corpus, workers.count)
+
+    def matches(self, queries: Queries) -> Iterator[Bools]:
+        """Say, for each query, which posts it finds."""
+        for found, of_texts in self._masks(queries):
+            yield found[self.text] if of_texts else found
+
+    def texts(self, queries: Queries) -> Iterator[Ints]:
+        """Return, for each query, the distinct texts of the posts that it finds, ascending."""
+        for found, of_texts in self._masks(queries):
+            yield np.flatnonzero(found) if of_texts else np.unique(self.text[found])
+
+    def count(self, queries: Queries, since: Iterable[int], until: Iterable[int]) -> Ints:
+        """Count each query's posts from its `since` to before its `until`, as `Corpus.time`."""
+        return np.array([len(posts) for posts in self.between(queries, since, until)], np.int64)
+
+    def between(
+        self, queries: Queries, since: Iterable[int], until: Iterable[int]
+    ) -> Iterator[Ints]:
+        """Return each query's posts from its `since` to before its `until`, earliest first."""
+        trees, (order, times) = _trees(queries), self._by_time
+        starts, stops = (np.searchsorted(times, np.fromiter(t, np.int64)) for t in (since, until))
+        spans = list(zip(trees, starts.tolist(), np.maximum(starts, stops).tolist(), strict=True))
+        reach: dict[Term, tuple[int, int]] = {}
+        for tree, start, stop in spans:
+            for term in terms_of(tree):
+                low, high = reach.get(term, (start, stop))
+                reach[term] = min(low, start), max(high, stop)
+        of_posts = self._post_masks(reach)
+        ranks = self._places({t: reach[t] for t in reach if t not in of_posts}, self.text[order])
+
+        def holds(start: int, stop: int, term: Term) -> Bools:
+            if term in of_posts:
+                return of_posts[term][order[start:stop]]
+            return _mask(ranks[term], start, stop)
+
+        for tree, start, stop in spans:
+            yield order[start + np.flatnonzero(_evaluate(tree, partial(holds, start, stop)))]
+
+    def _masks(self, queries: Queries) -> Iterator[tuple[Bools, bool]]:
+        """Yield what each query finds, and whether that is told by text rather than by post."""
+        trees, n_texts = _trees(queries), self.pieces.n_rows
+        terms = dict.fromkeys((term for tree in trees for term in terms_of(tree)), (0, n_texts))
+        of_posts = self._post_masks(terms)
+        worded = {term: span for term, span in terms.items() if term not in of_posts}
+        texts = self._places(worded, np.arange(n_texts, dtype=np.int32))
+
+        def by_text(term: Term) -> Bools:
+            return _mask(texts[term], 0, n_texts)
+
+        def by_post(term: Term) -> Bools:
+            return of_posts[term] if term in of_posts else by_text(term)[self.text]
+
+        for tree in trees:
+            of_texts = of_posts.keys().isdisjoint(terms_of(tree))
+            yield _evaluate(tree, by_text if of_texts else by_post), of_texts
+
+    def _post_masks(self, terms: Iterable[Term]) -> dict[Term, Bools]:
+        """Answer those of the terms that ask about more than a post's distinct text."""
+        found: dict[Term, Bools] = {}
+        tests: dict[Term, pl.Expr] = {}
+        for term in terms:
+            if term.kind == "from":
+                named = (self._folded_accounts == term.text.lower()).to_numpy()
+                found[term] = np.append(named, False)[self.account]
+            elif term.kind == "repost":
+                found[term] = self.is_repost
+            elif (test := text_condition(term)) is not None:
+                tests[term] = test.fill_null(False).alias(str(len(tests)))
+        if tests:
+            met = self.written.select(tests.values()).collect(engine="streaming")
+            found |= {term: column.to_numpy() for term, column in zip(tests, met, strict=True)}
+        return found
+
+    def _places(self, spans: dict[Term, tuple[int, int]], rows: Ints) -> dict[Term, Ints]:
+        """Return where in `rows`, within its own span of them, each term has a text."""
+        found: dict[Term, Ints] = {}
+        counted = [term for term in spans if term.kind == "counted" and self.corpus]
+        if self.corpus and counted:
+            finder = _word_finder(counted, self.corpus), np.arange(len(counted))
+            texts = self.corpus.offsets, self.corpus.words
+            found |= self._scan({term: spans[term] for term in counted}, *finder, *texts, rows)
+        if others := {term: span for term, span in spans.items() if term not in found}:
+            # Before an analysis no word has been counted, so `word:flood` is then `flood`.
+            terms = [
+                Term("word", t.text.replace("_", " ")) if t.kind == "counted" else t for t in others
+            ]
+            texts = self.pieces.offsets, self.pieces.ids
+            found |= self._scan(others, *self._finders(terms), *texts, rows)
+        return found
+
+    def _scan(
+        self,
+        spans: dict[Term, tuple[int, int]],
+        finder: PhraseFinder,
+        term_of_phrase: Ints,
+        offsets: Ints,
+        ids: Ints,
+        rows: Ints,
+    ) -> dict[Term, Ints]:
+        starts, stops = np.array(list(spans.values())).T
+
+        def keys_in(first: int) -> Ints:
+            phrase, _, _, place = finder.in_rows(offsets, ids, rows[first : first + _BLOCK])
+            term, place = term_of_phrase[phrase].astype(np.int64), place + first
+            keys: Ints = term << 32 | place
+            return keys[np.flatnonzero((starts[term] <= place) & (place < stops[term]))]
+
+        with Workers(self.n_jobs) as workers:
+            blocks = workers.map(keys_in, range(starts.min(), stops.max(), _BLOCK))
+            keys = np.concatenate([np.zeros(0, np.int64), *blocks])
+        keys.sort()
+        bounds = np.searchsorted(keys, np.arange(1, len(spans), dtype=np.int64) << 32)
+        return dict(zip(spans, np.split(keys & 0xFFFFFFFF, bounds), strict=True))
+
+    @cached_property
+    def _finders(self) -> TermFinders:
+        return TermFinders(self.pieces.table)
+
+    @cached_property
+    def _folded_accounts(self) -> pl.Series:
+        return self.accounts.str.normalize("NFKC").str.to_lowercase().str.strip_prefix("@")
+
+    @cached_property
+    def _by_time(self) -> tuple[Ints, Ints]:
+        times = self.corpus.time if self.corpus else np.arange(len(self.text))
+        order = np.argsort(times, kind="stable").astype(np.int32)
+        return order, times[order]
+
+
+def _trees(queries: Queries) -> list[Query]:
+    return [parse(query) if isinstance(query, str) else query for query in queries]
+
+
+def _evaluate(query: Query, holds: Callable[[Term], Bools]) -> Bools:
+    if isinstance(query, Term):
+        return holds(query)
+    found = _evaluate(query.parts[0], holds)
+    for part in query.parts[1:]:
+        other = _evaluate(part, holds)
+        found = found & other if query.operator == "and" else found | other
+    return ~found if query.operator == "not" else found
+
+
+def _mask(places: Ints, start: int, stop: int) -> Bools:
+    found = np.zeros(stop - start, bool)
+    found[places[places.searchsorted(start) : places.searchsorted(stop)] - start] = True
+    return found
+
+
+def _word_finder(terms: list[Term], corpus: Corpus) -> PhraseFinder:
+    """A term names a word as the vocabulary has it, or else by any of its forms."""
+    typed = pl.Series([term.text for term in terms], dtype=pl.String)
+    merged = Tokenizer().merge(normalise(typed))
+    ids = [
+        words.cast(pl.Enum(corpus.vocabulary), strict=False).to_physical()
+        for words in (typed, merged)
+    ]
+    forms = pl.select(piece=pl.coalesce(ids)).with_row_index("phrase").drop_nulls()
+    return PhraseFinder(typed.clear(), corpus.vocabulary, forms=forms)
+
+
+def _slices(parts: Sequence[Path], rows: Ints) -> Iterator[Slice]:
+    """Cut ascending rows of all the parts into tasks."""
+    first = 0
+    for part in parts:
+        stop = first + scan(part).select(pl.len()).collect().item()
+        own = rows[np.searchsorted(rows, first) : np.searchsorted(rows, stop)] - first
+        yield from (Slice(part, own[i : i + CHUNK]) for i in range(0, len(own), CHUNK))
+        first = stop
