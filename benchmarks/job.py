@@ -28,7 +28,7 @@ COLUMNS = "id", "time", "user", "text"
 
 
 def timed(name, *arguments, **options):
-    usage = measure([*WADAI, *arguments], **options)
+    usage = measure([*WADAI, *arguments, *["--replace"] * ("run" in arguments)], **options)
     print(f"{name}: {usage.seconds:.2f} s, {usage.cpu_seconds:.1f} CPU s, {usage.peak_mb:,.0f} MB")
     if OUT in arguments:
         print("   ", json.loads((OUT / "run.json").read_bytes())["seconds"], flush=True)
@@ -48,7 +48,7 @@ def whole_congress():
 
 def update():
     posts, last = congress(), date(2021, 6, 29)
-    wadai.analyze(posts.filter(last > DAY), OUT, tz=ZONE)
+    wadai.analyze(posts.filter(last > DAY), OUT, tz=ZONE, replace=True)
     timed("one more day", "update", OUT, saved(posts.filter(last == DAY)))
 
 
@@ -113,14 +113,16 @@ def kills():
     """Kill runs and updates at random moments, and check the folder after each."""
     posts = generate(3000).posts.select(COLUMNS)
     first, more = saved(posts[:2500]), saved(posts[2500:], "more.parquet")
-    wadai.analyze(first, OUT)
+    wadai.analyze(first, OUT, replace=True)
     chance, outcomes = random.Random(0), []
     for number in range(50):
         if number % 2:
-            wadai.analyze(first, OUT)
+            wadai.analyze(first, OUT, replace=True)
         before = wadai.load(OUT).run["counts"]["posts"]
         arguments, after = (
-            (["update", OUT, more], 3000) if number % 2 else (["run", more, "-o", OUT], 500)
+            (["update", OUT, more], 3000)
+            if number % 2
+            else (["run", more, "-o", OUT, "--replace"], 500)
         )
         started, previous = time.time(), (OUT / "run.json").stat().st_mtime
         process = subprocess.Popen([*WADAI, *arguments], stdout=subprocess.DEVNULL)

@@ -1,6 +1,7 @@
 from .accounts.attributes import Attributes as Attributes
 from .accounts.inference import infer_attributes as infer_attributes
 from .api.analysis import analyze as analyze
+from .api.analysis import forget as forget
 from .api.analysis import update as update
 from .api.result import Result as Result
 from .api.result import load as load
@@ -14,7 +15,7 @@ from .models.tagged.model import NATM as NATM
 from .models.tagged.model import CorrLDA as CorrLDA
 from .read.spool import read_posts as read_posts
 from .read.users import read_users as read_users
-from .report.edits import build_report as build_report
+from .report.build import build_report as build_report
 from .text.tokenizer import Tokenizer as Tokenizer
 from .themes.volumes import topic_volumes as topic_volumes
 

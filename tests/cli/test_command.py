@@ -44,6 +44,7 @@ def test_run_prints_the_bursts_and_what_it_chose(wadai_command, tmp_path):
         "report.json",
     }
     assert written == {
+        "wadai-files.json",
         "bursts.csv",
         "topics.csv",
         "volumes.parquet",

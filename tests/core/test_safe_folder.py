@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from wadai import WadaiError
-from wadai.core.folder import HIDDEN, carry, readable, writing
+from wadai.core.folder import carry, readable, writing
+from wadai.core.ledger import FILE, HIDDEN
 
 NAMES = ["a.csv", "b.csv", "c.csv", "store"]
 OLD = {"a.csv": "old", "b.csv": "old", "store/x": "old", "store/deep/y": "old"}
@@ -30,11 +31,11 @@ def write(folder, files, names=NAMES):
 
 def contents(folder):
     files = [path for path in folder.rglob("*") if path.is_file() and HIDDEN not in path.parts]
-    return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+    return {f.relative_to(folder).as_posix(): f.read_text() for f in files if f.name != FILE}
 
 
 def leftovers(folder):
-    return {path.name for path in (folder / HIDDEN).iterdir()} - {"lock", "ledger.json"}
+    return {path.name for path in (folder / HIDDEN).iterdir()} - {"lock"}
 
 
 @pytest.fixture

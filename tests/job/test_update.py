@@ -139,7 +139,7 @@ def test_a_later_deletion_removes_the_post_and_its_text(tmp_path):
     assert result.bursts["posts"].to_list() == [79]
     assert gone not in result.posts.collect()["id"]
     assert sum(bin_sums(result)) == pytest.approx(len(posts) - 1)
-    assert pl.read_parquet(tmp_path / "out/store/posts").filter(id=gone)["text"].item() == ""
+    assert gone not in pl.read_parquet(tmp_path / "out/store/posts")["id"]
     assert wadai.update(tmp_path / "out", posts).run["counts"]["added"] == 0
 
 

@@ -22,6 +22,7 @@ from wadai.core.errors import WadaiError
 from wadai.core.folder import HIDDEN, writing
 from wadai.core.workers import Workers
 from wadai.read import limits, spool
+from wadai.read.merge import Known
 from wadai.read.options import check_zone, normalise_options
 from wadai.read.spool import read_posts, spool_posts
 
@@ -38,7 +39,7 @@ def texts(spooled):
 
 def spooled(source, folder, known=(), workers=None):
     with workers or Workers(1) as running:
-        return spool_posts(source, folder, {}, running, known)
+        return spool_posts(source, folder, {}, running, Known(known))
 
 
 def zipped(data):

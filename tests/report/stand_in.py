@@ -110,6 +110,7 @@ def make_result(n_bursts=3, text=None):
             "last": times[-1].isoformat(),
             "seconds": {},
         },
+        account_names=lambda: examples["user"].unique(),
         bursts=bursts,
         topics=pl.concat([themes, events]),
         totals=pl.DataFrame({"time": times, "posts": totals}),

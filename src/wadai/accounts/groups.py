@@ -156,6 +156,11 @@ def _stack(tables: list[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
     )
 
 
+def grouping_columns(accounts: pl.Series, users: pl.DataFrame) -> list[str]:
+    """Return the columns of `users` by which these accounts can be split."""
+    return [column for column, _ in _columns(account_key(accounts), users)]
+
+
 def _columns(names: pl.Series, users: pl.DataFrame | None) -> Iterator[tuple[str, pl.Series]]:
     """Yield each column that can group accounts, with its value for every one of `names`."""
     if users is None:

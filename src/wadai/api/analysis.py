@@ -1,7 +1,8 @@
-"""The two calls that run the main job: on new posts, or on posts added to a result."""
+"""The calls that run the main job: on new posts, or on a result that gains or loses some."""
 
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -9,15 +10,19 @@ from typing import Any, Literal, Unpack
 from wadai.api.result import Result, load
 from wadai.core import progress
 from wadai.core.errors import WadaiError
-from wadai.core.folder import writing
 from wadai.core.workers import Workers
 from wadai.job.flow import run_job
+from wadai.job.forgetting import ask_to_forget, deletions_in
+from wadai.job.migration import migrate
 from wadai.job.state import State
 from wadai.read.options import ReadOptions, check_zone, normalise_options
 from wadai.read.sources import Source
 from wadai.read.users import read_users
+from wadai.report.build import own_pages
 from wadai.settings import Settings
-from wadai.store.layout import ENTRIES, Store
+from wadai.store.contents import locate
+from wadai.store.layout import Store
+from wadai.store.ownership import refuse_to_lose_work, writing_result
 from wadai.text.tokenizer import Tokenizer
 
 _FOR_ONE_RUN = ("until", "encoding", "format")
@@ -27,6 +32,7 @@ def analyze(
     posts: Source,
     output: str | PathLike[str] | None = None,
     *,
+    replace: bool = False,
     topics: int | None = None,
     bin: str | None = None,
     model: str = "btm",
@@ -55,6 +61,7 @@ def analyze(
     ----------
     posts : A Polars or pandas frame, or paths, which are read a chunk at a time.
     output : The folder to write. Without one, the result is temporary until `Result.save`.
+    replace : Whether to replace a result in `output` that has updates or edits.
     topics : The number of themes; by default chosen from the number of posts.
     bin : The size of a time bin, such as "1h", "1d", "1w" or "1mo"; by default chosen.
     model : "btm", or "hashtag-lda" for LDA on pools of posts with one hashtag.
@@ -108,11 +115,14 @@ def analyze(
             run_job(posts, reading, state, Store(Path(temporary.name)), workers)
             return Result(Path(temporary.name), temporary)
         folder = Path(output).expanduser().absolute()
-        with writing(folder, ENTRIES) as draft:
+        with writing_result(folder) as draft:
+            if not replace:
+                refuse_to_lose_work(folder)
             if (folder / "run.json").exists():
                 progress.announce(
                     f"Replacing the result in {output}; `wadai update` would add to it."
                 )
+                state.deletions, state.pages = deletions_in(Store(folder)), own_pages(folder)
             run_job(posts, reading, state, Store(draft), workers)
     return load(output)
 
@@ -133,13 +143,7 @@ def update(
     options still hold, but for `until`, `encoding` and `format`; `reading` overrides any but `tz`
     for these posts. `users` replaces the stored table of accounts.
     """
-    store = Store(load(folder).folder)
-    with (
-        _workers(n_jobs, scheduler) as workers,
-        progress.shown(verbose),
-        writing(store.folder, ENTRIES) as draft,
-    ):
-        state = State.read(store)
+    with _workers(n_jobs, scheduler) as workers, _revising(folder, verbose) as (state, draft):
         if check_zone(reading.get("tz", state.settings.tz)) != state.settings.tz:
             raise WadaiError(
                 f"{folder} was analysed in {state.settings.tz}, which an update cannot change; "
@@ -152,9 +156,41 @@ def update(
             for name, value in state.settings.reading.items()
             if name not in _FOR_ONE_RUN
         }
-        run_job(posts, lasting | reading, state, Store(draft), workers)
-        del state  # Windows cannot move a file that is still mapped
+        run_job(posts, lasting | reading, state, draft, workers)
     return load(folder)
+
+
+def forget(
+    folder: str | PathLike[str],
+    *,
+    users: Sequence[str] = (),
+    ids: Sequence[str | int] = (),
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> Result:
+    """Erase some accounts' posts, or some posts, from a result folder, with their reposts.
+
+    All that remains of them is hashes, which keep them out of later updates and runs.
+    `Result.run["counts"]["erased"]` says how many posts went.
+    """
+    names, post_ids = ([str(item).strip() for item in _as_list(given)] for given in (users, ids))
+    if not names and not post_ids:
+        raise WadaiError("There is nothing to forget; name an account (--user) or a post (--id).")
+    with Workers(n_jobs) as workers, _revising(folder, verbose) as (state, draft):
+        ask_to_forget(state, names, post_ids)
+        run_job(None, {}, state, draft, workers)
+    return load(folder)
+
+
+@contextmanager
+def _revising(folder: str | PathLike[str], verbose: bool) -> Iterator[tuple[State, Store]]:
+    """Yield a stored result, and the draft that is to replace it."""
+    store = Store(locate(folder))
+    store.read_run()  # a folder without a result is refused before it is locked
+    with progress.shown(verbose), writing_result(store.folder) as draft:
+        state = migrate(State.read(store))
+        yield state, Store(draft)
+        state.corpus = None  # Windows cannot move a file that is still mapped
 
 
 def _workers(n_jobs: int | None, scheduler: Any) -> Workers:
@@ -165,5 +201,5 @@ def _workers(n_jobs: int | None, scheduler: Any) -> Workers:
     return Cluster(scheduler, n_jobs)
 
 
-def _as_list(words: Sequence[Any]) -> list[Any]:
-    return [words] if isinstance(words, str) else list(words)
+def _as_list(words: Sequence[Any] | int) -> list[Any]:
+    return [words] if isinstance(words, str | int) else list(words)

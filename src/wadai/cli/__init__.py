@@ -11,6 +11,7 @@ import typer
 
 import wadai
 from wadai.cli.attributes import attributes
+from wadai.cli.forget import forget
 from wadai.cli.inspect import inspect
 from wadai.cli.report import report
 from wadai.cli.run import demo, run, update
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
-for command in (demo, inspect, run, update, report, attributes):
+for command in (demo, inspect, run, update, forget, report, attributes):
     app.command()(command)
 
 

@@ -38,7 +38,7 @@ def report(
     ] = None,
 ) -> None:
     """Build the report again: with topics renamed or hidden, or in a form for sharing."""
-    from wadai.report.edits import build_report
+    from wadai.report.build import build_report
 
     names = dict(map(_topic_and_name, rename or []))
     page = build_report(

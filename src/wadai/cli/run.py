@@ -27,6 +27,9 @@ def _limit_polars(jobs: int | None) -> int | None:
 
 
 Output = Annotated[Path, _option(None, "DIR", "The result folder.", "--output", "-o")]
+Replace = Annotated[
+    bool, _option(None, None, "Replace a result in DIR that has updates or edits.", "--replace")
+]
 Users = Annotated[
     str | None, _option("Accounts", "FILE", "A table of user, bio and any columns to group by.")
 ]
@@ -48,6 +51,7 @@ def run(
     posts: Posts,
     reading: ReadOptions,
     output: Output,
+    replace: Replace = False,
     topics: Annotated[
         int | None, _option("Topics", "K", "Themes. Default: chosen from the data.")
     ] = None,
@@ -106,6 +110,7 @@ def run(
     result = wadai.analyze(
         posts,
         output,
+        replace=replace,
         topics=topics,
         bin=bin,
         model=model,
@@ -151,7 +156,7 @@ def update(
         print_summary(result, result.new_bursts, folder, updated=True)
 
 
-def demo(output: Output = Path("wadai-demo")) -> None:
+def demo(output: Output = Path("wadai-demo"), replace: Replace = False) -> None:
     """Analyse invented English and Japanese posts with planted events."""
     from wadai.synthetic import generate
 
@@ -160,7 +165,7 @@ def demo(output: Output = Path("wadai-demo")) -> None:
         stream.posts.select("id", "time", "user", "text"),
         stream.users.select("user", "bio", "region"),
     )
-    result = wadai.analyze(posts, output, users=users, verbose=True)
+    result = wadai.analyze(posts, output, replace=replace, users=users, verbose=True)
     print_summary(result, result.bursts, output)
 
 

@@ -31,6 +31,15 @@ def print_summary(
     console.print(f"\nOpen {folder / 'report.html'}; the tables are beside it.", soft_wrap=True)
 
 
+def print_erasure(result: "Result") -> None:
+    from wadai.store.ownership import users_copies
+
+    counts = result.run["counts"]
+    print(f"Erased {_count(counts['erased'], 'post')}; {counts['posts']:,} are left.")
+    if kept := users_copies(result.folder):
+        print(printable(f"Your own {', '.join(kept)} may still hold them."))
+
+
 def print_json(bursts: "pl.DataFrame") -> None:
     import polars.selectors as cs
 
@@ -75,7 +84,8 @@ def _overview(result: "Result", updated: bool) -> list[str]:
     }
     events = f" and {_count(len(result.topics) - settings['topics'], 'event')}" * settings["events"]
     why = "with no known word" if settings["model"] == "btm" else "in no hashtag pool"
-    lines = [f"Added {_count(counts['added'], 'post')}."] * updated + [
+    erased = f", and erased {counts['erased']:,}" if counts["erased"] else ""
+    lines = [f"Added {_count(counts['added'], 'post')}{erased}."] * updated + [
         f"{_count(counts['posts'], 'post')}{accounts}, {run['first'][:10]} to {run['last'][:10]} "
         f"({settings['tz']}), in bins of {settings['bin']}{chosen['bin']}.",
         f"{_count(settings['topics'], 'theme')}{chosen['topics']}{events}. "

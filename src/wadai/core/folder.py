@@ -8,26 +8,34 @@ import errno
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
+from wadai.core import ledger, progress
 from wadai.core.errors import WadaiError
+from wadai.core.ledger import HIDDEN, Ledger
 
-HIDDEN = ".wadai"
-LEDGER = "ledger.json"  # each entry that wadai wrote, and the files inside it
+LEDGER = "ledger.json"  # in a commit: the ledger of the new result
+REPLACEABLE = "replaceable.json"  # in a commit: the files that may go, as they were then
 PLAN = "plan.json"  # each name in a commit, and whether the new result has it
 
 
 @contextmanager
-def writing(folder: str | os.PathLike[str], names: Iterable[str]) -> Iterator[Path]:
+def writing(
+    folder: str | os.PathLike[str],
+    names: Iterable[str],
+    may_replace: Callable[[Path], bool] = lambda path: False,
+) -> Iterator[Path]:
     """Yield an empty draft folder whose entries replace `names` in `folder`, all or none.
 
     A name that the draft lacks is removed from `folder`. Anything else in the draft is scratch and
-    is thrown away; anything else in `folder` is left alone.
+    is thrown away; anything else in `folder` is left alone. An entry that wadai did not write is
+    refused, and a file that was changed since is kept under another name, unless the caller, who
+    can read it, says that it `may_replace` it.
     """
     folder, names = Path(folder).expanduser(), sorted(names)
     hidden = folder / HIDDEN
@@ -39,11 +47,12 @@ def writing(folder: str | os.PathLike[str], names: Iterable[str]) -> Iterator[Pa
     try:
         with _explained(folder):
             if not hidden.exists():  # leave no trace in a folder that is refused
-                _refuse_strangers(folder, names)
+                _refuse_strangers(folder, names, _replaceable(folder, names, may_replace))
             hidden.mkdir(parents=True, exist_ok=True)
             lock.acquire(timeout=0.2)  # a reader may hold it for an instant
             _finish(folder)
-            _refuse_strangers(folder, names)
+            replaceable = _replaceable(folder, names, may_replace)
+            _refuse_strangers(folder, names, replaceable)
             _discard(draft)
             (draft / "new").mkdir(parents=True)
         try:
@@ -53,13 +62,15 @@ def writing(folder: str | os.PathLike[str], names: Iterable[str]) -> Iterator[Pa
                 raise _failure(folder, error) from error
             raise
         with _explained(folder):
-            _refuse_strangers(folder, names)
-            _commit(folder, names)
+            _refuse_strangers(folder, names, replaceable)
+            _commit(folder, names, replaceable)
             _finish(folder)
     finally:
         if lock.is_locked:
             _discard(draft)
-            unused = created and not ((hidden / LEDGER).exists() or (hidden / "commit").exists())
+            unused = created and not (
+                (folder / ledger.FILE).exists() or (hidden / "commit").exists()
+            )
             if unused:
                 with suppress(OSError):  # Windows deletes it on release instead
                     (hidden / "lock").unlink()
@@ -75,12 +86,17 @@ def readable(folder: str | os.PathLike[str]) -> Path:
     while (folder / HIDDEN / "commit").is_dir():
         with _explained(folder), suppress(Timeout), FileLock(folder / HIDDEN / "lock", timeout=0.1):
             _finish(folder)
+    # What a killed writer left may hold posts that are deleted.
+    if litter := [path for name in ("draft", "spent") if (path := folder / HIDDEN / name).exists()]:
+        with suppress(OSError), FileLock(folder / HIDDEN / "lock", timeout=0):
+            for path in litter:
+                _discard(path)
     return folder
 
 
 def written(folder: Path) -> set[str]:
     """Return the names of the entries that wadai wrote into `folder`."""
-    return set(_read(folder / HIDDEN / LEDGER))
+    return {*ledger.read(folder), ledger.FILE}
 
 
 def carry(source: Path, target: Path) -> None:
@@ -101,36 +117,34 @@ def carry(source: Path, target: Path) -> None:
         shutil.copyfile(source, target)
 
 
-def _refuse_strangers(folder: Path, names: list[str]) -> None:
-    ledger = _read(folder / HIDDEN / LEDGER)
+def _replaceable(folder: Path, names: list[str], may_replace: Callable[[Path], bool]) -> Ledger:
+    """Return the ledger, with the entries that the caller answers for as they are now."""
+    present = (folder / name for name in names if (folder / name).exists())
+    return ledger.read(folder) | {p.name: ledger.record(p) for p in present if may_replace(p)}
+
+
+def _refuse_strangers(folder: Path, names: list[str], replaceable: Ledger) -> None:
     for name in names:
         path = folder / name
         if not os.path.lexists(path):
             continue
-        inside = sorted(set(_contents(path)) - set(ledger.get(name, ())))
-        if name not in ledger or inside:
-            stranger = path / inside[0] if name in ledger else path
+        inside = sorted(set(ledger.contents(path)) - {"."} - set(replaceable.get(name, ())))
+        if name not in replaceable or inside:
+            stranger = path / inside[0] if name in replaceable else path
             raise WadaiError(
                 f"{stranger} was not written by wadai and would be lost; "
                 "move it, or choose another folder for the result."
             )
 
 
-def _contents(path: Path) -> list[str]:
-    """List the files under a folder, but not those that file browsers leave behind."""
-    files = (file for file in path.rglob("*") if not file.is_dir()) if path.is_dir() else ()
-    litter = (".DS_Store", "._", "Thumbs.db", "desktop.ini")
-    return sorted(f.relative_to(path).as_posix() for f in files if not f.name.startswith(litter))
-
-
-def _commit(folder: Path, names: list[str]) -> None:
+def _commit(folder: Path, names: list[str], replaceable: Ledger) -> None:
     hidden = folder / HIDDEN
     draft = hidden / "draft"
     plan = {name: (draft / "new" / name).exists() for name in names}
-    ledger = {name: files for name, files in _read(hidden / LEDGER).items() if name not in plan}
-    ledger |= {name: _contents(draft / "new" / name) for name in names if plan[name]}
-    (draft / PLAN).write_text(json.dumps(plan), "utf-8")
-    (draft / LEDGER).write_text(json.dumps(ledger), "utf-8")
+    entries = {name: files for name, files in ledger.read(folder).items() if name not in plan}
+    entries |= {name: ledger.record(draft / "new" / name) for name in names if plan[name]}
+    for name, record in ((PLAN, plan), (LEDGER, entries), (REPLACEABLE, replaceable)):
+        (draft / name).write_text(json.dumps(record, indent=1, sort_keys=True), "utf-8")
     (draft / "old").mkdir()
     for path in [*draft.rglob("*"), draft]:
         _flush(path)
@@ -145,35 +159,32 @@ def _finish(folder: Path) -> None:
     _discard(spent)
     if not commit.is_dir():
         return
-    for name, wanted in _read(commit / PLAN).items():
+    replaceable = ledger.read_names(commit / REPLACEABLE)
+    for name, wanted in ledger.read_names(commit / PLAN).items():
         new, place = commit / "new" / name, folder / name
         if wanted and not new.exists():
             continue
+        if replaceable and place.is_file() and ledger.record(place) != replaceable.get(name):
+            _keep_aside(place)
         # One file replaces another in a single step; a tree must make way first.
         if os.path.lexists(place) and not (new.is_file() and place.is_file()):
             place.replace(commit / "old" / name)
         if wanted:
             new.replace(place)
     if (commit / LEDGER).exists():
-        (commit / LEDGER).replace(hidden / LEDGER)
+        (commit / LEDGER).replace(folder / ledger.FILE)
+    (folder / ledger.FORMAT_1_FILE).unlink(missing_ok=True)
     _flush(folder)
     commit.replace(spent)
     _flush(hidden)
     _discard(spent)
 
 
-def _read(path: Path) -> dict[str, Any]:
-    """Read a ledger or plan, whose keys must be plain names inside the folder."""
-    if not path.exists():
-        return {}
-    with suppress(ValueError):
-        record = json.loads(path.read_text("utf-8"))
-        if isinstance(record, dict) and all(
-            Path(name).name == name and name not in ("", "..") and isinstance(value, list | bool)
-            for name, value in record.items()
-        ):
-            return record
-    raise WadaiError(f"{path} is damaged; write the result to a new folder.")
+def _keep_aside(path: Path) -> None:
+    names = (path.with_stem(f"{path.stem}.kept-{number}") for number in count(1))
+    aside = next(name for name in names if not os.path.lexists(name))
+    path.replace(aside)
+    progress.announce(f"{path.name} had been changed, so it is kept as {aside.name}.")
 
 
 def _flush(path: Path) -> None:

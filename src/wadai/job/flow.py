@@ -5,16 +5,18 @@ from wadai.core.workers import Workers
 from wadai.describe.bursts import find_topic_bursts
 from wadai.describe.spans import unexplained_rises
 from wadai.describe.tracking import track_words
+from wadai.job.erasure import erase, users_to_keep
 from wadai.job.memory import check_memory
 from wadai.job.record import Stopwatch, run_record
 from wadai.job.revision import Revision
 from wadai.job.state import State
 from wadai.job.tables import write_tables
 from wadai.job.who import split_by_group
+from wadai.read.merge import Known
 from wadai.read.options import ReadOptions
 from wadai.read.sources import Source
 from wadai.read.spool import Spool, spool_posts
-from wadai.report import edits
+from wadai.report.build import write_pages
 from wadai.store.layout import Store
 from wadai.stories.activity import Activity
 from wadai.stories.events import Events, find_events
@@ -25,17 +27,18 @@ from wadai.themes.texts import choose_n_themes
 
 
 def run_job(
-    source: Source, reading: ReadOptions, old: State, store: Store, workers: Workers
+    source: Source | None, reading: ReadOptions, old: State, store: Store, workers: Workers
 ) -> None:
     """Add the posts of `source` to `old`, and write the whole result into the empty `store`."""
     stage, tokenizer = Stopwatch(), Tokenizer(**old.settings.tokenizer)
-    names, hidden = edits.read(old.store.folder) if old.store else ({}, [])
     with stage("read"):
         spool = _read(source, reading, old, store, workers)
+        old = erase(old, spool.withdrawn, store)
     with stage("words"):
         corpus = build_corpus(spool.parts, tokenizer, workers, store.corpus_folder, old.corpus)
+        old.users = users_to_keep(old, corpus.accounts)
     with stage("counts"):
-        revision = Revision.of(old, corpus, spool.withdrawn)
+        revision = Revision.of(old, corpus)
         timeline, activity = revision.timeline, _count_words(corpus, revision, workers)
     with stage("events"):
         events, revision = _find_events(activity, revision)
@@ -56,18 +59,20 @@ def run_job(
         run = run_record(revision, corpus, themes, assignment, spool.log, notes)
         store.write_run(run | {"seconds": stage.seconds})
     with stage("report"):
-        edits.write_page(store.folder, names, hidden)
+        edits = old.edits.follow(revision.anchors[: old.n_posts], events.members)
+        edits.write(store.folder)
+        write_pages(store.folder, store.folder, edits, old.pages)
     store.write_run(run | {"seconds": stage.seconds})
 
 
 def _read(
-    source: Source, reading: ReadOptions, old: State, store: Store, workers: Workers
+    source: Source | None, reading: ReadOptions, old: State, store: Store, workers: Workers
 ) -> Spool:
     check_memory(old.settings, old.n_posts, 1)
     if old.store:
         carry(old.store.posts_folder, store.posts_folder)
-    spool = spool_posts(source, store.posts_folder, reading, workers, known=store.parts)
-    store.erase(spool.withdrawn)
+    known = Known(store.parts, old.deletions, old.unwanted)
+    spool = spool_posts(source, store.posts_folder, reading, workers, known)
     check_memory(old.settings, old.n_posts + spool.log.posts, 1)
     return spool
 

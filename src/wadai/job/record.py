@@ -42,14 +42,13 @@ def run_record(
 ) -> dict[str, Any]:
     """Return run.json, whose counts and inputs run over the first run and all its updates."""
     old, settings, bins = revision.old, themes.settings, revision.timeline.bins
-    held = ~revision.withdrawn
     counts = {
-        "posts": int(np.sum(held)),
+        "posts": corpus.n_posts,
         "accounts": len(corpus.accounts),
-        "unassigned": int(np.sum((assignment.topic == UNASSIGNED) & held)),
+        "unassigned": int(np.sum(assignment.topic == UNASSIGNED)),
         "words": themes.model.n_features_in_,
     }
-    notes = [*notes, *_warnings(corpus, held & ~revision.counted, old.users)]
+    notes = [*notes, *_warnings(corpus, ~revision.counted, old.users)]
     before = old.run.get("counts", {})
     skipped = Counter(before.get("skipped", {})) + log.skipped
     read = before.get("read", 0) + log.read
@@ -62,10 +61,12 @@ def run_record(
         "wadai_version": __version__,
         "settings": asdict(settings),
         "chosen": old.chosen,
+        "updates": old.run.get("updates", -1) + 1,
         "inputs": old.run.get("inputs", []) + log.inputs,
         "counts": {
             "read": read,
             "added": log.posts,
+            "erased": before.get("posts", 0) + log.posts - corpus.n_posts,
             **counts,
             "skipped": dict(skipped.most_common()),
         },

@@ -21,23 +21,21 @@ class Revision:
     old: State
     settings: Settings  # with the sizes of bins chosen
     timeline: Timeline
-    withdrawn: Bools  # deleted or replaced after being read
-    counted: Bools  # in a bin: neither withdrawn nor strays
+    counted: Bools  # in a bin: not strays
     changed: int  # what is stored of the time before this still holds
 
     @classmethod
-    def of(cls, old: State, corpus: Corpus, newly_withdrawn: Ints) -> Self:
-        added = 0, corpus.n_posts - old.n_posts
-        withdrawn = np.pad(old.withdrawn, added)
-        withdrawn[newly_withdrawn] = True
-        counted = plausible(corpus.time, ~withdrawn)
+    def of(cls, old: State, corpus: Corpus) -> Self:
+        counted = plausible(corpus.time, np.ones(corpus.n_posts, bool))
         settings = old.settings.with_bins(corpus.time[counted], old.chosen)
         timeline = Timeline.of(corpus.time, counted, str(settings.bin), settings.tz)
-        differs = counted != np.pad(old.counted, added)
+        differs = counted != old.label("counted", corpus.n_posts)
         changed = int(corpus.time.min(where=differs, initial=timeline.bins.last))
+        if old.erased_from is not None:
+            changed = min(changed, old.erased_from)
         if (settings.bin, settings.event_bin) != (old.settings.bin, old.settings.event_bin):
             changed = timeline.bins.first
-        return cls(old, settings, timeline, withdrawn, counted, changed)
+        return cls(old, settings, timeline, counted, changed)
 
     def back_to(self, time: int) -> Self:
         return replace(self, changed=time)
@@ -58,13 +56,16 @@ class Revision:
         is_open[self.old.n_posts :] = True
         return np.flatnonzero(is_open).astype(np.int32)
 
+    @property
+    def anchors(self) -> Ints:
+        return self.old.label("anchor", len(self.counted), fill=-1)
+
     def patch(self, fresh: Assignment) -> Assignment:
         """Lay `fresh`, which is of the open posts and bins, over what is stored."""
         store, posts = self.old.store, self.open_posts
         if store is None:
             return fresh
-        added = 0, len(self.counted) - self.old.n_posts
-        topic, weight = (np.pad(store.array(name), added) for name in ("topic", "weight"))
+        topic, weight = (self.old.label(name, len(self.counted)) for name in ("topic", "weight"))
         topic[posts], weight[posts] = fresh.topic, fresh.weight
 
         def patched(name: str, table: pl.DataFrame) -> pl.DataFrame:
@@ -86,7 +87,8 @@ class Revision:
         arrays = {
             "event": events.topic,
             "event_share": events.share,
-            "withdrawn": self.withdrawn,
+            # The event that a post was last in, so that edits outlast a spell in none.
+            "anchor": np.where(events.sure, events.topic, self.anchors),
             "counted": self.counted,
             "topic": assignment.topic,
             "weight": assignment.weight,
@@ -98,5 +100,6 @@ class Revision:
         store.write_table("volumes", with_times(assignment.volumes, bins))
         if assignment.hashtags is not None:
             store.write_table("hashtags", with_times(assignment.hashtags, bins))
+        store.write_table("deletions", self.old.deletions.table())
         if self.old.users is not None:
             store.write_table("users", self.old.users)

@@ -6,16 +6,15 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Bools
+from wadai.core.arrays import Array, Ints
+from wadai.read.deletions import Deletions
+from wadai.report.build import PAGES, own_pages
 from wadai.settings import Settings
-from wadai.store.layout import Store
+from wadai.store.edits import Edits
+from wadai.store.layout import FORMAT_VERSION, Store
 from wadai.stories.events import Events
 from wadai.text.corpus import Corpus
 from wadai.themes.routes import model_class
-
-
-def _no_posts() -> Bools:
-    return np.zeros(0, bool)
 
 
 @dataclass
@@ -26,13 +25,19 @@ class State:
     run: dict[str, Any] = field(default_factory=dict)
     corpus: Corpus | None = None
     model: Any = None
-    events: Events = field(default_factory=lambda: Events.none(0))
-    withdrawn: Bools = field(default_factory=_no_posts)  # deleted or replaced after being read
-    counted: Bools = field(default_factory=_no_posts)  # in a bin: neither withdrawn nor strays
+    # Every stored array with an item for each post. Erasing shortens these, and not the files.
+    labels: dict[str, Array] = field(default_factory=dict)
+    edits: Edits = field(default_factory=Edits)
+    pages: dict[str, bool] = field(default_factory=lambda: {PAGES[False]: False})  # if private
+    deletions: Deletions = field(default_factory=Deletions)
+    unwanted: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # rows to erase
+    erased_from: int | None = None  # the time of the earliest post that this job has erased
+    departed: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))  # their authors
 
     @classmethod
     def read(cls, store: Store) -> Self:
         run = store.read_run()
+        store.verify()
         with store.reading("run.json"):
             settings = Settings(**run["settings"])
         state = cls(
@@ -42,24 +47,40 @@ class State:
             run,
             Corpus.open(store.corpus_folder),
             model_class(settings.model).load(store.model_file),
-            Events(store.table("events"), store.array("event"), store.array("event_share")),
-            store.array("withdrawn"),
-            store.array("counted"),
+            {name: store.array(name) for name in store.array_names},
+            Edits.read(store.folder),
+            own_pages(store.folder),
+            store.deletions(),
         )
-        with store.reading("corpus"):
-            if state.corpus and state.corpus.n_posts != state.n_posts:
+        with store.reading("store/corpus"):
+            if len(state.labels["counted"]) != state.n_posts:
                 raise ValueError("the corpus does not match the posts")
         return state
 
     @property
     def n_posts(self) -> int:
-        return len(self.counted)
+        return self.corpus.n_posts if self.corpus else 0
+
+    @property
+    def is_migrating(self) -> bool:
+        return bool(self.run.get("format_version", FORMAT_VERSION) < FORMAT_VERSION)
+
+    @property
+    def events(self) -> Events:
+        if self.store is None:
+            return Events.none(0)
+        return Events(self.store.table("events"), self.labels["event"], self.labels["event_share"])
 
     @property
     def chosen(self) -> list[str]:
         """The settings that the first run left to the data."""
         open_now = [name for name in ("topics", "bin") if getattr(self.settings, name) is None]
         return list(self.run.get("chosen", open_now))
+
+    def label(self, name: str, n_posts: int, fill: int = 0) -> Array:
+        """Return a copy of one of the `labels`, lengthened with `fill` for the new posts."""
+        stored = self.labels.get(name, np.zeros(0, np.int32))
+        return np.pad(stored, (0, n_posts - len(stored)), constant_values=fill)
 
     def table(self, name: str) -> pl.DataFrame | None:
         return self.store.table(name) if self.store else None

@@ -88,7 +88,7 @@ def _topic_table(
     volumes: pl.DataFrame,
     earlier: pl.DataFrame | None,
 ) -> pl.DataFrame:
-    """Return themes and events. An earlier event that has lost its posts keeps its row."""
+    """Return themes and events. An earlier event that has lost its posts keeps only its number."""
     words = [names.gather(ids).to_list() for ids in top]
     themes = pl.DataFrame(
         {
@@ -98,7 +98,8 @@ def _topic_table(
         }
     )
     events = bursts.events.select("topic", pl.lit("event").alias("kind"), "words")
-    known = [] if earlier is None else [earlier]
+    blank = {"label": pl.lit(""), "words": pl.lit("")}
+    known = [] if earlier is None else [earlier.with_columns(**blank)]
     found = pl.concat([themes, events])
     found = found.with_columns(label=_labels(found, examples, "topic"))
     sizes = volumes.group_by("topic").agg(pl.col("posts").sort().cum_sum().last().round(1))

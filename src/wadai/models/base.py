@@ -1,5 +1,6 @@
 """What every topic model shares: its input, its tables and its storage."""
 
+from collections.abc import Iterable
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
@@ -29,6 +30,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     n_topics: int
     random_state: Any
     components_: Any
+    word_topic_counts_: Any
     topic_weights_: Floats
     vocabulary_: list[str] | None  # None when fitted on a matrix
     n_features_in_: int
@@ -75,6 +77,16 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         model = cls()
         model.__dict__.update(read_model(Path(path), cls.__name__))
         return model
+
+    def keep_words(self, words: Iterable[str]) -> None:
+        """Forget every other word of `vocabulary_`, and its counts. Topics keep their numbers."""
+        if self.vocabulary_ is None:
+            raise WadaiError("This model was fitted on a count matrix, so it knows no words.")
+        wanted = set(words)
+        rows = np.flatnonzero([word in wanted for word in self.vocabulary_])
+        self.vocabulary_ = [self.vocabulary_[row] for row in rows]
+        self.word_topic_counts_ = self.word_topic_counts_[rows]
+        self.n_features_in_ = len(rows)
 
     def top_word_ids(self, n: int) -> tuple[Ints, Floats]:
         """Return the ids and probabilities (topics × n) of the likeliest words, best first."""

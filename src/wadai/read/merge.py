@@ -1,37 +1,46 @@
 """Across all parts: merge duplicates, honour deletions and edits, and write the final parts.
 
-A post is held in memory as one 64-bit key.
+A post is held in memory as a few bytes; only those that may be repeats are compared in full.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Array, Bools, Ints
-from wadai.read import limits
+from wadai.core.parquet import scan
+from wadai.read import identity, limits
 from wadai.read.batch import Batch
+from wadai.read.deletions import Deletions, repost_keys, text_keys
+from wadai.read.identity import COLUMNS, KNOWN
 from wadai.read.log import ALREADY_SEEN, DELETED, DUPLICATE, EDITED, ReadLog
 from wadai.read.parts import Part, read_part, write_part
 
-_UNIQUE_ID_BYTES = 15
+
+@dataclass
+class Known:
+    """What an earlier result brings to a reading."""
+
+    parts: Sequence[Path] = ()
+    deletions: Deletions = field(default_factory=Deletions)  # reading adds to them
+    unwanted: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # rows to delete
 
 
 @dataclass
 class News:
-    """What records said about other posts. Ids and accounts are held as hashes."""
+    """What records said about other posts."""
 
-    withdrawn: dict[str, list[Array]] = field(default_factory=dict)
-    closed_accounts: list[Array] = field(default_factory=list)
+    deletions: Deletions = field(default_factory=Deletions)
     bios: list[pl.DataFrame] = field(default_factory=list)
 
     def add(self, batch: Batch) -> None:
         for reason, ids in batch.withdrawn.items():
-            self.withdrawn.setdefault(reason, []).append(_hashes(pl.Series(ids)))
-        if batch.closed_accounts:
-            self.closed_accounts.append(_hashes(pl.Series(batch.closed_accounts)))
+            self.deletions.add_ids(ids, reason)
+        self.deletions.add_accounts(batch.closed_accounts)
         if batch.bios:
             self.bios.append(pl.DataFrame({"user": list(batch.bios), "bio": batch.bios.values()}))
 
@@ -43,14 +52,17 @@ class Change:
     part: Part
     copies: tuple[Ints, Ints] | None = None  # rows whose made id needs a number, and the numbers
     keep: Array | None = None  # packed bits
+    spellings: dict[str, str] = field(default_factory=dict)  # of accounts that have an earlier one
     posts: int = 0
 
     def load(self, columns: list[str] | None = None) -> pl.DataFrame:
         posts = read_part(self.part.path, columns)
-        if self.copies:
+        if self.copies and "id" in posts:
             rows, numbers = self.copies
             numbered = posts["id"].gather(rows) + "-" + pl.Series(numbers).cast(pl.String)
             posts = posts.with_columns(posts["id"].scatter(rows, numbered))
+        if self.spellings:
+            posts = posts.with_columns(pl.col("user").replace(self.spellings))
         return posts if self.keep is None else posts.filter(_bits(self.keep, posts.height))
 
 
@@ -63,7 +75,8 @@ class Rewrite:
     @property
     def needed(self) -> bool:
         first = self.changes[0]
-        return bool(self.changes[1:] or self.bios or first.copies or first.keep is not None)
+        is_changed = first.copies or first.spellings or first.keep is not None
+        return bool(self.changes[1:] or self.bios or is_changed)
 
 
 def rewrite(task: Rewrite) -> None:
@@ -76,58 +89,160 @@ def rewrite(task: Rewrite) -> None:
     write_part(posts, task.target)
 
 
-def merge(
-    parts: list[Part], known: Sequence[Path], news: News, log: ReadLog
-) -> tuple[list[Change], Ints]:
+@dataclass
+class _Sheet:
+    """A known or new part, and which of its posts are still in."""
+
+    load: Callable[[list[str]], pl.DataFrame]
+    source: int
+    keep: Bools
+    log: ReadLog
+
+    def kept(self, columns: list[str], where: Bools | bool = True) -> pl.DataFrame:
+        """Return the posts that are still in, each with its `row`."""
+        return self.load(columns).with_row_index("row").filter(self.keep & where)
+
+    def drop(self, rows: pl.Series, reason: str) -> None:
+        if self.source != KNOWN:
+            self.log.skipped[reason] += int(self.keep[rows.to_numpy()].sum())
+        self.keep[rows.to_numpy()] = False
+
+
+def merge(parts: list[Part], known: Known, news: News, log: ReadLog) -> tuple[list[Change], Ints]:
     """Return the changes to the new parts, and the rows of the known ones that are withdrawn."""
     changes = [Change(part) for part in parts]
     _number_copies(changes)
-    gone = {reason: np.sort(np.concatenate(ids)) for reason, ids in news.withdrawn.items()}
-    closed = np.sort(np.concatenate([np.empty(0, np.uint64), *news.closed_accounts]))
-    edits = _Edits(changes)
-    columns = ["id", "time", *["user"] * bool(closed.size)]
+    new = [_Sheet(c.load, c.part.input, np.ones(c.part.posts, bool), log) for c in changes]
+    sizes = [scan(path).select(pl.len()).collect().item() for path in known.parts]
+    held = np.ones(sum(sizes), bool)
+    old = [
+        _Sheet(partial(read_part, path), KNOWN, keep, log)
+        for path, keep in zip(known.parts, np.split(held, np.cumsum(sizes)), strict=False)
+    ]
+    _delete(old, new, known, news.deletions)
+    _apply_edits(old, new, changes, known.deletions)
+    _drop_repeats(old + new)
 
-    def reasons(posts: pl.DataFrame) -> Iterator[tuple[str, Bools]]:
-        for reason, ids in gone.items():
-            yield reason, _find(ids, _hashes(posts["id"])) >= 0
-        if closed.size:
-            yield DELETED, _find(closed, _hashes(posts["user"])) >= 0
-
-    old_keys, withdrawn, offset = [], [np.empty(0, np.int64)], 0
-    for path in known:
-        posts = read_part(path, columns)
-        outdated = edits.outdates(posts, path)
-        old_keys.append(_keys(posts)[~outdated])
-        for _, found in reasons(posts):
-            outdated |= found
-        withdrawn.append(offset + np.flatnonzero(outdated))
-        offset += posts.height
-
-    keys, alive = [], []
-    for number, change in enumerate(changes):
-        posts = change.load(columns)
-        keep = np.ones(posts.height, bool)
-        for reason, found in (*reasons(posts), (EDITED, edits.superseded(posts, number))):
-            log.skipped[reason] += int((keep & found).sum())
-            keep &= ~found
-        keys.append(_keys(posts)[keep])
-        alive.append(np.packbits(keep))
-
-    counter = _Occurrences([*old_keys, *keys])
-    for part_keys in old_keys:
-        counter.count(part_keys)
-    old = counter.seen > 0
-    for change, part_keys, bits in zip(changes, keys, alive, strict=True):
-        places, earlier = counter.count(part_keys)
-        already = int(old[places[places >= 0]].sum())
-        log.skipped[ALREADY_SEEN] += already
-        log.skipped[DUPLICATE] += int((earlier > 0).sum()) - already
-        keep = _bits(bits, change.part.posts)
-        keep[keep.copy()] = earlier == 0
-        change.posts = int(keep.sum())
-        change.keep = None if keep.all() else np.packbits(keep)
+    users = [sheet.kept(["user"])["user"].unique(maintain_order=True) for sheet in old + new]
+    spellings = identity.respellings(pl.concat(users)) if new else {}
+    for change, sheet, own in zip(changes, new, users[len(old) :], strict=True):
+        change.spellings = {u: spellings[u] for u in own.filter(own.is_in(list(spellings)))}
+        change.posts = int(sheet.keep.sum())
+        change.keep = None if sheet.keep.all() else np.packbits(sheet.keep)
         log.inputs[change.part.input]["posts"] += change.posts
-    return [change for change in changes if change.posts], np.concatenate(withdrawn)
+    return [change for change in changes if change.posts], np.flatnonzero(~held)
+
+
+def _delete(old: list[_Sheet], new: list[_Sheet], known: Known, notices: Deletions) -> None:
+    """Drop deleted posts and every copy of them, and remember them in `known.deletions`."""
+    known.deletions.update(notices)
+    found, times = Deletions(), []
+
+    def delete(sheet: _Sheet, posts: pl.DataFrame, reason: str) -> None:
+        if len(posts):
+            sheet.drop(posts["row"], reason)
+            found.add_posts(posts, reason)
+            times.append(posts["time"])
+
+    start = 0
+    for sheet in old:
+        asked = np.isin(np.arange(start, start := start + len(sheet.keep)), known.unwanted)
+        if asked.any():
+            delete(sheet, sheet.kept(COLUMNS, asked), DELETED)
+    for sheets, deletions in ((old, notices), (new, known.deletions)):
+        for sheet in sheets if deletions else ():
+            posts = sheet.kept(COLUMNS)
+            for reason, matches in deletions.find(posts):
+                delete(sheet, posts.filter(matches), reason)
+    if times:  # another file may have had the same posts under other ids
+        then = pl.col("time").is_in(pl.concat(times).implode())
+        for sheet in old + new:
+            if len(sheet.kept(["time"]).filter(then)):
+                posts = sheet.kept(COLUMNS).filter(then)
+                for reason, matches in found.find(posts):
+                    if reason != EDITED:
+                        sheet.drop(posts["row"].filter(matches), reason)
+    known.deletions.update(found)
+    if known.deletions.has("text"):
+        _drop_reposts(old * found.has("text") + new, old + new, known.deletions)
+
+
+def _drop_reposts(sheets: list[_Sheet], everyone: list[_Sheet], deletions: Deletions) -> None:
+    """Drop the reposts of deleted texts, unless a post that stays has the same text."""
+    copies = []
+    for sheet in sheets:
+        reposts = sheet.kept(["text", "is_repost"]).filter("is_repost")
+        reposts = reposts.select("row", key=repost_keys(reposts["text"]))
+        copies.append(reposts.filter(deletions.has_texts(reposts["key"])))
+    if not any(map(len, copies)):
+        return
+    orphans = pl.concat(copies)["key"].unique()
+    for sheet in everyone:
+        originals = sheet.kept(["text", "is_repost"]).filter(~pl.col("is_repost"))
+        orphans = orphans.filter(~orphans.is_in(text_keys(originals["text"]).implode()))
+    for sheet, reposts in zip(sheets, copies, strict=True):
+        sheet.drop(reposts.filter(pl.col("key").is_in(orphans.implode()))["row"], DELETED)
+
+
+def _apply_edits(
+    old: list[_Sheet], new: list[_Sheet], changes: list[Change], deletions: Deletions
+) -> None:
+    """Of the edits that keep their post's id, the last replaces every other version."""
+    edits = [
+        sheet.kept(["id", "text"]).filter(pl.col("row").is_in(change.part.replacing.tolist()))
+        for sheet, change in zip(new, changes, strict=True)
+        if change.part.replacing.size
+    ]
+    if not edits:
+        return
+    last = pl.concat(edits).unique("id", keep="last").select("id", edited="text")
+    for sheet in old + new:
+        if len(sheet.kept(["id"]).join(last, on="id")):
+            older = sheet.kept(COLUMNS).join(last, on="id")
+            older = older.filter(pl.col("text") != pl.col("edited"))
+            sheet.drop(older["row"], EDITED)
+            deletions.add_posts(older, EDITED)
+
+
+def _drop_repeats(sheets: list[_Sheet]) -> None:
+    """Keep each post once. A repeat shares its id with a record, or its time with another input."""
+    records = [
+        identity.keys(posts).with_columns(posts["row"], sheet=number, source=sheets[number].source)
+        for number, suspect in enumerate(_suspects(sheets))
+        if suspect.any()
+        for posts in [sheets[number].kept(COLUMNS, suspect)]
+    ]
+    if records:
+        repeats = identity.repeats(pl.concat(records))
+        for (number, known), rows in repeats.group_by("sheet", "known"):
+            sheets[number].drop(rows["row"], ALREADY_SEEN if known else DUPLICATE)
+
+
+def _suspects(sheets: list[_Sheet]) -> Iterator[Bools]:
+    """Yield each sheet's posts that may be, or have, a repeat among the new ones."""
+
+    def ids(sheet: _Sheet) -> Array:
+        return _hashes(sheet.load(["id"])["id"])
+
+    def times(sheet: _Sheet) -> Array:
+        return sheet.load(["time"])["time"].dt.epoch("us").to_numpy().view(np.uint64)
+
+    sources: dict[int, list[_Sheet]] = {}
+    for sheet in sheets:
+        sources.setdefault(sheet.source, []).append(sheet)
+    if sources.keys() <= {KNOWN}:
+        return
+    by_source = (
+        np.unique(np.concatenate([times(sheet) for sheet in own])) for own in sources.values()
+    )
+    shared_times = _repeated(by_source if len(sources) > 1 else ())
+    shared_ids = _repeated(map(ids, sheets))
+    for sheet in sheets:
+        suspect = np.zeros(len(sheet.keep), bool)
+        for shared, values in ((shared_ids, ids), (shared_times, times)):
+            if shared.size:
+                suspect |= _find(shared, values(sheet)) >= 0
+        yield suspect
 
 
 def group(changes: list[Change]) -> Iterator[list[Change]]:
@@ -155,70 +270,36 @@ def _number_copies(changes: list[Change]) -> None:
         made = [_hashes(c.load(["id"])["id"])[_bits(c.part.generated, c.part.posts)] for c in same]
         counter = _Occurrences(made)
         for change, keys in zip(same, made, strict=True):
-            _, earlier = counter.count(keys)
+            earlier = counter.count(keys)
             if earlier.any():
                 rows = np.flatnonzero(_bits(change.part.generated, change.part.posts))
                 change.copies = rows[earlier > 0].astype(np.uint32), earlier[earlier > 0] + 1
+
+
+def _repeated(keys: Iterable[Array]) -> Array:
+    """Return, in order, the keys that come more than once."""
+    ordered = np.concatenate([np.empty(0, np.uint64), *keys])
+    ordered.sort()
+    second = ordered[1:] == ordered[:-1]
+    second[1:] &= ~second[:-1]
+    return np.asarray(ordered[1:][second])
 
 
 class _Occurrences:
     """Counts how often each key has come before, holding only the keys that repeat."""
 
     def __init__(self, keys: Iterable[Array]) -> None:
-        ordered = np.concatenate([np.empty(0, np.uint64), *keys])
-        ordered.sort()
-        second = ordered[1:] == ordered[:-1]
-        second[1:] &= ~second[:-1]
-        self._repeated = ordered[1:][second]
-        self.seen = np.zeros(self._repeated.size, np.uint32)
+        self._repeated = _repeated(keys)
+        self._seen = np.zeros(self._repeated.size, np.uint32)
 
-    def count(self, keys: Array) -> tuple[Ints, Ints]:
-        """Return each key's place in `seen` (or -1), and how often it has been counted."""
+    def count(self, keys: Array) -> Ints:
         places = _find(self._repeated, keys)
         earlier = np.zeros(keys.size, np.uint32)
         if (rows := np.flatnonzero(places >= 0)).size:
             ranks = pl.DataFrame({"at": places[rows]}).select(pl.int_range(pl.len()).over("at"))
-            earlier[rows] = self.seen[places[rows]] + ranks.to_series().to_numpy()
-            np.add.at(self.seen, places[rows], np.uint32(1))
-        return places, earlier
-
-
-class _Edits:
-    """Edits that keep their post's id. The last one replaces every other version."""
-
-    def __init__(self, changes: list[Change]) -> None:
-        found = [
-            change.load(["id", "text"])[change.part.replacing].with_columns(
-                part=number, row=change.part.replacing
-            )
-            for number, change in enumerate(changes)
-            if change.part.replacing.size
-        ]
-        self._last = pl.concat(found).unique("id", keep="last") if found else None
-
-    def superseded(self, posts: pl.DataFrame, number: int) -> Bools:
-        if self._last is None:
-            return np.zeros(posts.height, bool)
-        older = posts["id"].is_in(self._last["id"].implode()).to_numpy().copy()
-        older[self._last.filter(part=number)["row"].to_numpy()] = False
-        return older
-
-    def outdates(self, posts: pl.DataFrame, path: Path) -> Bools:
-        """Mark the known posts that an edit changes; one that was applied before changes none."""
-        older = self.superseded(posts, -1)
-        if self._last is not None and older.any():
-            versions = self._last.select(pl.struct("id", "text").implode()).to_series()
-            same = read_part(path, ["id", "text"]).select(pl.struct("id", "text").is_in(versions))
-            older &= ~same.to_series().to_numpy()
-        return older
-
-
-def _keys(posts: pl.DataFrame) -> Array:
-    """A short id may be a row number that other files use too, so its time counts as well."""
-    post_id = pl.col("id")
-    short = post_id.str.len_bytes() < _UNIQUE_ID_BYTES
-    time = pl.when(short).then(pl.col("time").dt.epoch("s")).otherwise(0)
-    return posts.select(post_id.hash() ^ time.hash(1)).to_series().to_numpy().copy()
+            earlier[rows] = self._seen[places[rows]] + ranks.to_series().to_numpy()
+            np.add.at(self._seen, places[rows], np.uint32(1))
+        return earlier
 
 
 def _hashes(texts: pl.Series) -> Array:

@@ -4,7 +4,7 @@ import re
 import tempfile
 import warnings
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
@@ -20,7 +20,7 @@ from wadai.read import filters, limits
 from wadai.read.batch import Batch, Reader, too_damaged
 from wadai.read.detect import find_readers
 from wadai.read.log import DAMAGED, ReadLog
-from wadai.read.merge import Change, News, Rewrite, group, merge, rewrite
+from wadai.read.merge import Change, Known, News, Rewrite, group, merge, rewrite
 from wadai.read.options import ReadOptions, normalise_options
 from wadai.read.parts import Outcome, Part, Task, read_part, run_task, write_part
 from wadai.read.sources import Source, find_inputs
@@ -58,32 +58,35 @@ def read_posts(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
 
 
 def spool_posts(
-    source: Source,
+    source: Source | None,
     folder: Path,
     options: ReadOptions,
     workers: Workers,
-    known: Sequence[Path] = (),
+    known: Known | None = None,
 ) -> Spool:
     """Stream posts to Parquet parts in `folder`, in input order, each post once.
 
-    `known` are the parts of an earlier result: their posts are left out, and the new parts'
-    names sort after theirs.
+    The posts that are `known`, or known to be deleted, are left out, and the new parts' names sort
+    after those of the known ones. With no `source`, only `known.unwanted` is acted on.
     """
-    options = normalise_options(options)
+    options, known = normalise_options(options), known or Known()
     filters.conditions(options)  # a bad filter is refused before anything is read
     log, news, folder = ReadLog(), News(), folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(None, ".reading-", folder, True) as name:
         scratch = Path(name)
-        inputs = list(find_inputs(source, scratch, log.notes))
-        readers = find_readers(inputs, options, scratch, log.notes)
-        parts = _read(readers, options, scratch, workers, log, news)
+        parts = []
+        if source is not None:
+            inputs = list(find_inputs(source, scratch, log.notes))
+            readers = find_readers(inputs, options, scratch, log.notes)
+            parts = _read(readers, options, scratch, workers, log, news)
         changes, withdrawn = merge(parts, known, news, log)
         if len(log.notes) > _MOST_NOTES:
             log.notes[_MOST_NOTES:] = [f"There are {len(log.notes) - _MOST_NOTES:,} more notes."]
-        if not changes and not known:
+        if not changes and not known.parts:
             raise _nothing_read(log)
-        taken = (re.fullmatch(r"part-(\d+)", path.stem) for path in (*known, *folder.iterdir()))
+        paths = *known.parts, *folder.iterdir()
+        taken = (re.fullmatch(r"part-(\d+)", path.stem) for path in paths)
         first = max((int(found[1]) + 1 for found in taken if found), default=0)
         written = []
         for number, path in enumerate(_write(changes, news, scratch, workers), first):

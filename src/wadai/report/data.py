@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from wadai.accounts.groups import SMALLEST_INFERRED
 from wadai.report import figures
 from wadai.report.view import View, seconds
 
@@ -31,14 +30,14 @@ class Data:
     share_width: str
 
 
-def gather(view: View, *, private: bool, room: int) -> Data:
+def gather(view: View, *, room: int) -> Data:
     """Serialise what the page shows in about `room` bytes, the best ranked first."""
     timeline = view.timeline()
     bins = timeline.select(seconds("time"), "posts", "inside").to_dict(as_series=False)
     closing = timeline.tail(1).select(pl.col("time").dt.offset_by(view.width))
     themes = view.themes.head(MOST_THEMES)
     share_width, shares = view.shares(themes["topic"])
-    group_names, groups, theme_groups = _groups(view, private)
+    group_names, groups, theme_groups = _groups(view)
     fixed = {
         "bins": bins,
         "end": closing.select(seconds("time")).item(),
@@ -57,7 +56,7 @@ def gather(view: View, *, private: bool, room: int) -> Data:
     head = json.dumps(fixed, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
     room = max(room - len(head.encode()), LEAST_BYTES)
 
-    examples = view.result.examples.clear() if private else view.result.examples
+    examples = view.result.examples
     parts: dict[str, pl.Series] = {}
 
     def add(name: str, table: pl.DataFrame, portion: float) -> int:
@@ -72,7 +71,7 @@ def gather(view: View, *, private: bool, room: int) -> Data:
     n_themes = add("themes", _themes(themes, shares, examples), 0.25)
     add("favourites", _favourites(view, theme_groups), 0.2)
     listed = add("bursts", _bursts(view.bursts.head(MOST_BURSTS), groups), 0.5)
-    detailed = add("details", _details(view, listed, groups, examples, private), 1)
+    detailed = add("details", _details(view, listed, groups, examples), 1)
     arrays = "".join(f',"{name}":[{",".join(rows)}]' for name, rows in parts.items())
     text = f"{head[:-1]}{arrays}}}"
     return Data(text, listed, detailed, n_themes, n_tracked, len(group_names) > 0, share_width)
@@ -106,7 +105,7 @@ def _curve() -> list[pl.Expr]:
     return [_whole("posts"), pl.col("expected", "upper").cast(pl.Float64).round(1)]
 
 
-def _groups(view: View, private: bool) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+def _groups(view: View) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """Return the groups, each with an `id`, and their rows for the bursts and the themes shown."""
     group = ["inferred", "column", "group"]
     of_bursts = view.result.groups.filter(
@@ -115,13 +114,7 @@ def _groups(view: View, private: bool) -> tuple[pl.DataFrame, pl.DataFrame, pl.D
     of_themes = view.result.theme_groups.with_columns(inferred=False).filter(
         pl.col("topic").is_in(view.themes["topic"].implode())
     )
-    names = (
-        pl.concat(table.select(*group, "accounts") for table in (of_themes, of_bursts))
-        .group_by(group, maintain_order=True)
-        .max()
-    )
-    if private:  # a small group's name may be a person's
-        names = names.filter(pl.col("accounts") >= SMALLEST_INFERRED)
+    names = pl.concat(t.select(group) for t in (of_themes, of_bursts)).unique(maintain_order=True)
     # Numbered so that columns keep the order of the users file.
     names = names.with_row_index("id").with_columns(pl.min("id").over("inferred", "column"))
     names = names.sort("inferred", "id", "group").select(pl.row_index("id"), *group)
@@ -169,9 +162,7 @@ def _bursts(bursts: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
     ).join(roles, on="rank", how="left", maintain_order="left")
 
 
-def _details(
-    view: View, listed: int, groups: pl.DataFrame, examples: pl.DataFrame, private: bool
-) -> pl.DataFrame:
+def _details(view: View, listed: int, groups: pl.DataFrame, examples: pl.DataFrame) -> pl.DataFrame:
     table = view.bursts.head(listed).select("rank", "hashtag_posts")
     bins = view.result.totals.select("time").sort("time").with_row_index("bin")
     series = view.result.series.join(table.select("rank"), on="rank").join(bins, on="time")
@@ -189,8 +180,6 @@ def _details(
         time=seconds("first_post"),
     )
     table = _nest(table, splits, "rank", "groups")
-    if private:
-        return table
     table = _nest(table, view.result.voices.select("rank", "user", "posts"), "rank", "voices")
     return _nest(table, _posts(examples, "rank"), "rank", "examples")
 

@@ -11,9 +11,9 @@ from wadai.report.wording import count, dates, listed, period
 Run: TypeAlias = dict[str, Any]
 
 
-def methods(view: View, *, private: bool = False) -> str:
+def methods(view: View) -> str:
     run = view.result.run
-    parts = [_posts(run, private), _words(run), _topics(view), _bursts(run), _accounts(view)]
+    parts = [_posts(run), _words(run), _topics(view), _bursts(run), _accounts(view)]
     return " ".join(sentence for part in parts for sentence in part)
 
 
@@ -21,7 +21,7 @@ def _chosen(run: Run, setting: str) -> str:
     return " (chosen from the data)" if setting in run["chosen"] else ""
 
 
-def _posts(run: Run, private: bool) -> Iterator[str]:
+def _posts(run: Run) -> Iterator[str]:
     counts, settings = run["counts"], run["settings"]
     who = f" from {count(counts['accounts'], 'account')}" if counts["accounts"] else ""
     yield (
@@ -29,8 +29,8 @@ def _posts(run: Run, private: bool) -> Iterator[str]:
         f"{run['wadai_version']} (random seed {settings['seed']})."
     )
     reading, filters = settings["reading"], []
-    if reading.get("query"):  # which may name an account
-        filters.append("matched a query" if private else f"matched the query “{reading['query']}”")
+    if query := reading.get("query"):  # True on a private page
+        filters.append("matched a query" if query is True else f"matched the query “{query}”")
     if reading.get("lang"):
         filters.append(f"were in the language {' or '.join(reading['lang'])}")
     if limits := [f"{side} {reading[side]}" for side in ("since", "until") if reading.get(side)]:

@@ -9,11 +9,13 @@ import jinja2
 
 from wadai.report import data, figures, wording
 from wadai.report.methods import methods
+from wadai.report.private import redact
 from wadai.report.view import View
 from wadai.store.contents import StoredResult
 
 ASSETS = Path(__file__).parent / "assets"
 SCRIPTS = ("base", "charts", "flags", "browser", "burst", "bursts", "sections")
+PRIVATE_TITLE = "Report without post texts or account names"
 MOST_BYTES = 9_700_000  # for Plotly and the data; the rest of the page is under 0.1 MB
 
 
@@ -28,21 +30,30 @@ def render(
 
     A `private` page holds no post text, account name, post id, link or file name.
     """
+    withheld = redact(result, names or {}) if private else None
+    if withheld:
+        result, names = withheld.result, withheld.names
     view = View(result, names, hidden)
     plotly = _plotly_script()
-    page = data.gather(view, private=private, room=MOST_BYTES - len(plotly))
+    page = data.gather(view, room=MOST_BYTES - len(plotly))
     html = _template("page.html").render(
         view=view,
         run=result.run,
         page=page,
-        private=private,
-        methods=methods(view, private=private),
+        private=withheld,
+        title=PRIVATE_TITLE if private else "Report",
+        methods=methods(view),
         font=figures.FONT,
         style=(ASSETS / "page.css").read_text("utf-8"),
         script="".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS),
         plotly=plotly,
     )
     return html.encode(errors="replace").decode()  # a file name need not be valid Unicode
+
+
+def is_private(page: Path) -> bool:
+    """Say whether a page was made private. Users' text is escaped, so it cannot forge the sign."""
+    return f"<span>{PRIVATE_TITLE}</span>".encode() in page.read_bytes()
 
 
 def summary_html(result: StoredResult) -> str:

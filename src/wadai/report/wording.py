@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from wadai.accounts.groups import SMALLEST_INFERRED
+from wadai.report.private import Private
 from wadai.report.view import View
 
 _UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week"}
@@ -74,6 +76,24 @@ def left_out(view: View) -> list[str]:
             f"Hidden from this page: {count(len(view.hidden), 'topic')}, with {bursts}."
         )
     return sentences
+
+
+def withheld(private: Private) -> str:
+    """What a private page leaves out."""
+    sentences = ["This page has no post texts, ids, links, account names, file names or notes."]
+    if private.withheld_words:
+        words = count(private.withheld_words, "word")
+        sentences.append(f"[name] stands for {words} that may name an author or an account.")
+    return " ".join([*sentences, small_groups(private)]).strip()
+
+
+def small_groups(private: Private) -> str:
+    if not private.withheld_groups:
+        return ""
+    return (
+        f"Left out: {count(private.withheld_groups, 'group')} of under {SMALLEST_INFERRED} "
+        "accounts, so shares may add up to less than 100%."
+    )
 
 
 def theme_cautions(view: View) -> list[str]:

@@ -10,10 +10,11 @@ import numpy as np
 import polars as pl
 
 from wadai.core.errors import WadaiError
-from wadai.core.folder import carry, readable, writing
-from wadai.core.parquet import scan
-from wadai.store.layout import ENTRIES, Store
-from wadai.store.posts import pick_posts
+from wadai.core.folder import carry, readable
+from wadai.store.layout import BULK, ENTRIES, Store
+from wadai.store.mentions import account_names
+from wadai.store.ownership import refuse_to_lose_work, writing_result
+from wadai.store.posts import EXPORTED, labelled_posts, pick_posts
 
 if TYPE_CHECKING:
     from wadai.models.base import TopicModel
@@ -29,6 +30,7 @@ class StoredResult:
         self.folder, self._store = folder, Store(folder)
         self._temporary = temporary  # a folder that lasts as long as this object
         self.run: dict[str, Any] = self._store.read_run()
+        self._store.verify(lambda name: not name.startswith(BULK))
         self.bursts = self._store.table("bursts")
         self.topics = self._store.table("topics")
         self.volumes = self._store.table("volumes")
@@ -44,7 +46,8 @@ class StoredResult:
     @property
     def posts(self) -> pl.LazyFrame:
         """Every post's id, time, user, topic, weight and burst; `.collect()` reads them."""
-        posts = scan(self.folder / "posts.parquet")
+        self._check_unchanged()
+        posts = labelled_posts(self._store, self.run["settings"]["tz"]).select(EXPORTED)
         return posts.collect().lazy() if self._temporary else posts  # it may outlive the folder
 
     @property
@@ -69,10 +72,25 @@ class StoredResult:
         posts = pick_posts(self._store, self.run["settings"]["tz"], rows)
         return posts.sort("time", maintain_order=True)
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the result into `folder`, in place of any earlier one. Other files there stay."""
+    def account_names(self) -> pl.Series:
+        """Return the name of every author and mentioned account: all that a private page lacks."""
         self._check_unchanged()
-        with writing(Path(folder), ENTRIES) as draft:
+        self._store.verify()
+        return account_names(self._store)
+
+    def save(self, folder: str | PathLike[str], *, replace: bool = False) -> None:
+        """Write the result into `folder`, in place of any earlier one. Other files there stay.
+
+        An earlier result that has updates, topic names or hidden topics needs `replace`.
+        """
+        self._check_unchanged()
+        self._store.verify()
+        target = Path(folder).expanduser()
+        if target.exists() and target.samefile(self.folder):
+            return
+        with writing_result(target) as draft:
+            if not replace:
+                refuse_to_lose_work(target)
             carry(self.folder / "store", draft / "store")
             for name in set(ENTRIES) - {"store"}:
                 if (self.folder / name).exists():

@@ -1,20 +1,23 @@
 """The files of a result that users open."""
 
+import shutil
+
 import polars as pl
 
 from wadai.core.spreadsheet import write_csv
 from wadai.store.layout import Store
-from wadai.store.posts import LABELS, labelled_posts
+from wadai.store.posts import EXPORTED, labelled_posts
 
 
 def export(store: Store, tables: dict[str, pl.DataFrame], tz: str) -> None:
-    """Keep every table with its types, and write the CSV files and posts.parquet."""
+    """Keep every table with its types, and write the CSV and Parquet files."""
     for name, table in tables.items():
         store.write_table(name, table)
     # The others are there only if they were asked for.
     asked = [name for name in ("groups", "theme_groups", "tracked") if len(tables[name])]
     for name in ("bursts", "topics", *asked, *["tracked_bursts"] * ("tracked" in asked)):
         write_csv(tables[name], store.folder / f"{name}.csv")
-    posts = labelled_posts(store, tz).select("id", "time", "user", *LABELS)
+    shutil.copyfile(store.folder / "store" / "volumes.parquet", store.folder / "volumes.parquet")
+    posts = labelled_posts(store, tz).select(EXPORTED)
     with (store.folder / "posts.parquet").open("wb") as file:
         posts.sink_parquet(file, compression_level=1)

@@ -1,7 +1,7 @@
 """The layout of a result folder, and reading what it keeps for reports and updates."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,13 +10,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from wadai.core import ledger
 from wadai.core.arrays import Array, Ints
 from wadai.core.errors import WadaiError
+from wadai.core.folder import readable
 from wadai.core.npy import ArrayWriter
 from wadai.core.parquet import scan
+from wadai.read.deletions import Deletions
 from wadai.read.parts import read_part, write_part
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Everything at the top of a folder that a run or an update replaces or removes.
 ENTRIES = (
     *("run.json", "report.html", "bursts.csv", "topics.csv", "volumes.parquet", "posts.parquet"),
@@ -30,6 +33,7 @@ ENTRIES = (
         "store",
     ),
 )
+BULK = ("store/posts/", "store/corpus/")  # nearly all the bytes, and not needed to open a result
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,15 @@ class Store:
     @property
     def model_file(self) -> Path:
         return self.folder / "store" / "model.npz"
+
+    @property
+    def scratch(self) -> Path:
+        """In a draft, a place for files that do not become part of the result."""
+        return self.folder / "scratch"
+
+    @property
+    def array_names(self) -> list[str]:
+        return sorted(path.stem for path in (self.folder / "store").glob("[!.]*.npy"))
 
     @property
     def parts(self) -> list[Path]:
@@ -71,6 +84,27 @@ class Store:
             )
         return run
 
+    def verify(self, wanted: Callable[[str], bool] = lambda name: True) -> None:
+        """Check run.json and all under `store`, or the `wanted` paths, against their checksums."""
+        recorded = ledger.checksums(self.folder)
+        for name, checksum in recorded.items():
+            if not (name == "run.json" or name.startswith("store/")) or not wanted(name):
+                continue
+            try:
+                with self.reading(name):
+                    if ledger.checksum(self.folder / name) != checksum:
+                        raise ValueError("the checksum differs")
+            except WadaiError:
+                if ledger.checksums(readable(self.folder)) == recorded:
+                    raise
+                return self.verify(wanted)  # a writer has just replaced the result
+        return None
+
+    def deletions(self) -> Deletions:
+        if not self.has_table("deletions"):
+            return Deletions()
+        return Deletions.of(self.table("deletions"))
+
     def write_run(self, run: dict[str, Any]) -> None:
         text = json.dumps({"format_version": FORMAT_VERSION} | run, indent=2, ensure_ascii=False)
         (self.folder / "run.json").write_text(text + "\n", "utf-8", "backslashreplace")
@@ -79,16 +113,16 @@ class Store:
         return self._table_file(name).exists()
 
     def table(self, name: str) -> pl.DataFrame:
-        with self.reading(self._table_file(name).name):
+        with self.reading(self._table_file(name).relative_to(self.folder).as_posix()):
             return read_part(self._table_file(name))
 
     def write_table(self, name: str, table: pl.DataFrame) -> None:
-        with self._table_file(name).open("wb") as file:
+        with (self.folder / "store" / f"{name}.parquet").open("wb") as file:
             table.write_parquet(file)
 
     def array(self, name: str) -> Array:
         """Return one of the arrays that have an item for each post."""
-        with self.reading(f"{name}.npy"):
+        with self.reading(f"store/{name}.npy"):
             array: Array = np.load(self.folder / "store" / f"{name}.npy", allow_pickle=False)
             if array.shape != (sum(self._part_sizes()),) or array.min() < -1:
                 raise ValueError("the array does not match the posts")
@@ -99,12 +133,15 @@ class Store:
         with ArrayWriter(self.folder / "store" / f"{name}.npy", array.dtype) as file:
             file.add(array)
 
-    def erase(self, rows: Ints) -> None:
-        """Blank all of some stored posts but their ids, which keep them from being added again."""
-        for part, own in self.by_part(np.unique(rows)):
-            posts, gone = read_part(part), pl.row_index().is_in(own.tolist())
-            blanked = pl.when(~gone).then(pl.exclude("id", "time", "is_repost"))
-            write_part(posts.with_columns(blanked).with_columns(pl.col("text").fill_null("")), part)
+    def rewrite_posts(self, without: Ints, spellings: Mapping[str, str]) -> None:
+        """Remove some sorted rows from a draft's posts, and respell some of their authors."""
+        changes = dict.fromkeys(self.parts if spellings else (), without[:0])
+        for part, rows in (changes | dict(self.by_part(without))).items():
+            posts = read_part(part).filter(~pl.row_index().is_in(rows.tolist()))
+            if len(posts):
+                write_part(posts.with_columns(pl.col("user").replace(spellings)), part)
+            else:
+                part.unlink()
 
     @contextmanager
     def reading(self, what: str) -> Iterator[None]:
@@ -122,15 +159,21 @@ class Store:
             pl.exceptions.PolarsError,
         ) as error:
             raise WadaiError(
-                f"The result in {self.folder} is damaged ({what} cannot be read); restore it from "
-                "a copy, or run the analysis again."
+                f"The result in {self.folder} is damaged ({what} is not as it was written); "
+                "restore it from a copy, or run the analysis again with --replace."
             ) from error
 
     def _table_file(self, name: str) -> Path:
-        return self.folder / ("" if name == "volumes" else "store") / f"{name}.parquet"
+        path = self.folder / "store" / f"{name}.parquet"
+        # Format 1 kept the volumes only in the file that users open.
+        return self.folder / path.name if name == "volumes" and not path.exists() else path
 
     def _part_sizes(self) -> list[int]:
-        return [scan(part).select(pl.len()).collect().item() for part in self.parts]
+        sizes = []
+        for part in self.parts:
+            with self.reading(f"store/posts/{part.name}"):
+                sizes.append(scan(part).select(pl.len()).collect().item())
+        return sizes
 
     def by_part(self, rows: Ints) -> Iterator[tuple[Path, Ints]]:
         """Yield each part that holds some of the sorted `rows`, and their places in it."""

@@ -10,6 +10,7 @@ from wadai.core.parquet import scan
 from wadai.store.layout import Store
 
 LABELS = ("topic", "weight", "burst")
+EXPORTED = ("id", "time", "user", *LABELS)  # in posts.parquet
 _FROM_ONE = ("burst",)  # stored as 0 where a post has none
 
 
@@ -18,25 +19,30 @@ def labelled_posts(store: Store, tz: str, rows: Ints | None = None) -> pl.LazyFr
 
     With `rows`, which are sorted, only the parts that hold those posts are read.
     """
-    arrays = {name: store.array(name) for name in (*LABELS, "withdrawn")}
+    arrays = {name: store.array(name) for name in LABELS}
+    if "withdrawn" in store.array_names:  # format 1 kept the rows of deleted posts
+        arrays["withdrawn"] = store.array("withdrawn")
     if rows is None:
-        rows = np.arange(len(arrays["withdrawn"]), dtype=np.int32)
-        parts = [scan(part) for part in store.parts]
+        rows = np.arange(len(arrays["topic"]), dtype=np.int32)
+        paths = store.parts
+        parts = [scan(part) for part in paths]
     else:
         arrays = {name: array[rows] for name, array in arrays.items()}
-        parts = [scan(part).select(pl.all().gather(own)) for part, own in store.by_part(rows)]
+        places = dict(store.by_part(rows))
+        paths = list(places)
+        parts = [scan(part).select(pl.all().gather(own)) for part, own in places.items()]
+    store.verify(lambda name: store.folder / name in paths)
     read = pl.concat(parts or [scan(store.parts[0]).clear()], how="diagonal")
-    return (
-        pl.concat([read, pl.LazyFrame({"row": rows} | arrays)], how="horizontal")
-        .filter(~pl.col("withdrawn"))
-        .drop("withdrawn")
-        .with_columns(pl.col("time").dt.convert_time_zone(tz), pl.col(_FROM_ONE).replace(0, None))
-    )
+    posts = pl.concat([read, pl.LazyFrame({"row": rows} | arrays)], how="horizontal")
+    if "withdrawn" in arrays:
+        posts = posts.filter(~pl.col("withdrawn")).drop("withdrawn")
+    local = pl.col("time").dt.convert_time_zone(tz)
+    return posts.with_columns(local, pl.col(_FROM_ONE).replace(0, None))
 
 
 def pick_posts(store: Store, tz: str, rows: Ints, columns: Sequence[str] = ()) -> pl.DataFrame:
     """Read some posts of the view, in the order of `rows`: all their columns, or only some."""
     wanted, places = np.unique(rows, return_inverse=True)
-    with store.reading("posts"):
+    with store.reading("store/posts"):
         posts = labelled_posts(store, tz, wanted)
         return posts.select(columns or pl.exclude("row")).collect()[places]

@@ -1,0 +1,55 @@
+"""Bringing a result of an earlier format up to date, as part of the first job that writes to it.
+
+Steps change only the `State` in memory. The job then writes the new format whole, or not at all.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from wadai.job.state import State
+from wadai.read.identity import ISSUED
+from wadai.read.parts import read_part
+
+
+def migrate(state: State) -> State:
+    for version, step in STEPS:
+        if state.run["format_version"] < version:
+            step(state)
+    return state
+
+
+def _erase_withdrawn(state: State) -> None:
+    """Format 1 blanked a deleted post's row, and kept its id, words, author and reposts."""
+    assert state.store and state.corpus
+    corpus, withdrawn = state.corpus, state.labels.pop("withdrawn")
+    if not withdrawn.any():
+        return
+    written = ~corpus.is_repost
+    orphaned = np.setdiff1d(corpus.text[withdrawn & written], corpus.text[~withdrawn & written])
+    orphaned = orphaned[np.diff(corpus.offsets)[orphaned] > 0]
+    reposts = corpus.is_repost & np.isin(corpus.text, orphaned)
+    for part, rows in state.store.by_part(np.flatnonzero(reposts)):
+        state.deletions.add_texts(read_part(part, ["text"])["text"].gather(rows))
+    ids = pl.concat(read_part(part, ["id"]) for part in state.store.parts)
+    edited = pl.col("id").is_in(ids.filter(~withdrawn)["id"].implode())
+    state.deletions.add_ids(ids.filter(withdrawn).filter(~(edited & ISSUED))["id"])
+    state.unwanted = np.flatnonzero(withdrawn | reposts)
+
+
+def _anchor_edits(state: State) -> None:
+    state.labels["anchor"] = state.events.members
+
+
+def _count_updates(state: State) -> None:
+    counts = state.run["counts"]
+    state.run["updates"] = int(counts["added"] != counts["posts"])
+
+
+# In order. Each step runs on a result that is older than its format version.
+STEPS: list[tuple[int, Callable[[State], None]]] = [
+    (2, _erase_withdrawn),
+    (2, _anchor_edits),
+    (2, _count_updates),
+]

@@ -1,0 +1,141 @@
+"""The only way from a result to the private page. No account's name gets through it.
+
+The page is drawn from a copy of the result that has only the tables listed here, in which every
+word of every text column has been checked against the names of all authors and mentioned accounts.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any, cast
+
+import polars as pl
+
+from wadai.accounts.groups import SMALLEST_INFERRED
+from wadai.store.contents import StoredResult
+from wadai.store.mentions import ANY_MENTION
+
+_SHOWN = (
+    *("bursts", "topics", "volumes", "totals", "series"),
+    *("groups", "theme_groups", "tracked", "tracked_bursts"),
+)
+_EMPTIED = ("examples", "voices")
+_OWN_WORDS = {"kind", "recurs", "hashtag_posts"}  # columns whose every value wadai chooses
+_POST_IDS = {"first_post"}
+_OF_THE_RUN = ("wadai_version", "chosen", "counts", "first", "last")
+_SHORTEST_INSIDE = 6  # bytes; a shorter name is inside too many ordinary words to point at anyone
+_MOST_WORDS_OF_A_NAME = 4
+_WORD = re.compile(r"[^\s,]+")
+_ADDRESSED = re.compile(r"(?i)[@＠]|(?<!\w)(?:from|to):|" + ANY_MENTION)
+
+
+@dataclass(frozen=True)
+class Private:
+    result: StoredResult
+    names: dict[int, str]  # of topics
+    withheld_words: int
+    withheld_groups: int
+
+
+def redact(result: StoredResult, names: Mapping[int, str]) -> Private:
+    """Return what may be shared of a result, and of the user's names for its topics."""
+    tables: dict[str, pl.DataFrame] = {name: getattr(result, name) for name in _SHOWN}
+    small = _small_groups(tables["groups"], tables["theme_groups"])
+    for name in ("groups", "theme_groups"):
+        tables[name] = tables[name].join(small, ["column", "group"], "anti", maintain_order="left")
+    censor = _Censor(result.account_names())
+    tables = {name: censor.table(table) for name, table in tables.items()}
+    tables |= {name: getattr(result, name).clear() for name in _EMPTIED}
+    named = {topic: censor.text(name) for topic, name in names.items()}
+    shown = SimpleNamespace(run=_run(result.run), **tables)
+    return Private(cast(StoredResult, shown), named, len(censor.withheld), len(small))
+
+
+def _small_groups(*tables: pl.DataFrame) -> pl.DataFrame:
+    """A small group's name may be a person's."""
+    sizes = pl.concat(table.select("column", "group", "accounts") for table in tables)
+    return sizes.group_by("column", "group").max().filter(pl.col("accounts") < SMALLEST_INFERRED)
+
+
+def _run(run: dict[str, Any]) -> dict[str, Any]:
+    """Keep the numbers and choices of a run. Of the words that the user gave, keep how many."""
+
+    def blank(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: blank(item) for key, item in value.items()}
+        return [None] * len(value) if isinstance(value, list) else value
+
+    given = run["settings"]["reading"]
+    reading = {key: given[key] for key in ("since", "until", "lang", "no_reposts") if key in given}
+    settings = blank(run["settings"]) | {"reading": reading | {"query": "query" in given}}
+    return {key: run[key] for key in _OF_THE_RUN} | {"settings": settings}
+
+
+class _Censor:
+    """Puts `[name 1]`, `[name 2]` and so on in the place of the words that may name an account."""
+
+    def __init__(self, accounts: pl.Series) -> None:
+        self._names = set(_spellings(accounts))
+        self._is_name: dict[str, bool] = {}
+        self.withheld: dict[str, str] = {}
+
+    def table(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table.with_columns(self._column(c) for c in table if c.name not in _OWN_WORDS)
+
+    def _column(self, column: pl.Series) -> pl.Series:
+        if column.dtype.is_numeric() or column.dtype.is_temporal() or column.dtype == pl.Boolean:
+            return column
+        if column.dtype != pl.String or column.name in _POST_IDS:
+            return column.clear(len(column))
+        texts = column.drop_nulls().unique(maintain_order=True)
+        return column.replace(texts, pl.Series([self.text(t) for t in texts], dtype=pl.String))
+
+    def text(self, text: str) -> str:
+        words = _WORD.findall(text)
+        letters = [_letters(word) for word in words]
+        named = [self._names_one(word) for word in words]
+        for start in range(len(words)):  # as in "Ann Lee"
+            for stop in range(start + 2, min(start + _MOST_WORDS_OF_A_NAME, len(words)) + 1):
+                if "".join(letters[start:stop]) in self._names:
+                    named[start:stop] = [True] * (stop - start)
+        verdicts = iter(named)
+        return _WORD.sub(lambda word: self._mask(word[0]) if next(verdicts) else word[0], text)
+
+    def _mask(self, word: str) -> str:
+        # With a space that does not break, so that it stays one word in a list of words.
+        return self.withheld.setdefault(word, f"[name\N{NO-BREAK SPACE}{len(self.withheld) + 1}]")
+
+    def _names_one(self, word: str) -> bool:
+        if word not in self._is_name:
+            is_known = not self._names.isdisjoint(_readings(word))
+            self._is_name[word] = is_known or bool(_ADDRESSED.search(word))
+        return self._is_name[word]
+
+
+def _letters(word: str) -> str:
+    """One spelling, whatever the case, width, accents and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", word).casefold())
+
+
+def _readings(word: str) -> Iterator[str]:
+    """Yield all that a word may spell: itself, its parts, and what is inside it."""
+    yield (letters := _letters(word))
+    yield from map(_letters, re.findall(r"\w+", word))
+    for start in range(len(letters)):
+        inside = (letters[start:stop] for stop in range(start + 1, len(letters) + 1))
+        yield from (part for part in inside if len(part.encode()) >= _SHORTEST_INSIDE)
+
+
+def _spellings(accounts: Iterable[str]) -> Iterator[str]:
+    """Yield each name whole, without its server, and in the parts that words may be made of."""
+    for name in accounts:
+        forms = [name]
+        if not re.fullmatch(r"\w+", name):
+            local = name.partition("@")[0]
+            forms += [local, local.partition(".")[0]]
+            if "@" not in name:  # the rest is a site's name
+                local = re.sub(r"\.bsky\.social$|\.[a-z]{2,3}$", "", local)
+            forms += (part for part in re.split(r"[-.+]", local) if len(part) > 2)
+        yield from filter(None, map(_letters, forms))

@@ -1,0 +1,26 @@
+"""Every account that a result's posts name, as an author or in their text."""
+
+import polars as pl
+
+from wadai.core.parquet import scan
+from wadai.store.layout import Store
+from wadai.text.corpus import Corpus
+
+# Wider than any platform's own rule, as a name that is missed here could be published.
+_NAME = r"[A-Za-z0-9_](?:[A-Za-z0-9_.+-]*[A-Za-z0-9_])?"
+_SIGN = r"[@＠]|\b(?:u|user|profile)/|\b(?:t\.me|x\.com|twitter\.com|instagram\.com)/"
+_EMAIL = rf"{_NAME}@{_NAME}\.[A-Za-z]{{2,}}"
+ANY_MENTION = rf"{_EMAIL}|(?:{_SIGN})(?:{_NAME}(?:@{_NAME})?|\w+)"
+
+
+def account_names(store: Store) -> pl.Series:
+    """Return the distinct names of authors, of mentioned or deleted accounts, and of users."""
+    names = [store.table("users")["user"]] if store.has_table("users") else []
+    for part in store.parts:
+        posts = scan(part).select("user", "text").collect()
+        mentions = posts["text"].str.extract_all(f"(?i){ANY_MENTION}").explode().unique()
+        names += [posts["user"].unique(), mentions.str.replace(f"(?i)^(?:{_SIGN})", "")]
+    if (deletions := store.deletions()).has("account"):  # others may still use it as a word
+        words = Corpus.open(store.corpus_folder).spellings.str.strip_prefix("#")
+        names.append(words.filter(deletions.has_accounts(words)))
+    return pl.concat(names).drop_nulls().unique()

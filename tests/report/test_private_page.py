@@ -1,0 +1,69 @@
+import polars as pl
+import pytest
+from invented import FLOOD, posts_about, stream
+from report.stand_in import make_result
+
+import wadai
+from wadai.report.page import render
+
+# How a post writes a name, and then how other posts repeat it as a plain word.
+MENTIONS = {
+    "@zqx_handle": "zqx_handle",
+    "＠zqwide": "#ZQwide",
+    "u/zqreddit": "zqreddit",
+    "/u/zq-dashed": "zq-dashed",
+    "@zqfirst-zqlast.de": "zqlast",
+    "@zqsky.bsky.social": "zqsky",
+    "@zqtoot@example.social": "zqtoot",
+    "zqmail.zqbox@example.org": "zqbox",
+    "https://t.me/zqgram": "zqgram",
+    "@zqlonger": "#teamzqlonger2025",
+    "@山田太郎": "#山田太郎",
+}
+AUTHORS = {"ZqAuthor": "#zqauthor", "zqbsky.bsky.social": "zqbsky", "Zqann Zqlee": "#ZqannZqlee"}
+
+
+def test_no_planted_name_is_in_any_byte_of_the_private_page(tmp_path):
+    names = [*MENTIONS.items(), *AUTHORS.items()]
+    news = [
+        posts_about(f"story{a}a story{a}b story{a}c story{a}d", 40, day).with_columns(
+            pl.col("text") + f" {word}" + (f" {name}" if name in MENTIONS else "")
+        )
+        for day, (a, (name, word)) in enumerate(zip("abcdefghijklmn", names, strict=True), 10)
+    ]
+    news += [posts_about(FLOOD, 1, 2, users=[name]) for name in AUTHORS]
+    users = pl.DataFrame({"user": [f"user{i}" for i in range(2000)]})
+    users = users.with_columns(zqauthor=pl.Series(["zqreddit", "others"] * 1000))
+    track = ["@zqx_handle", "@zqnobody", "zqauthor", "#zqwide", "coffee"]
+    wadai.analyze(stream(*news), tmp_path / "zqdir", users=users, track=track, stop_words=["zqs"])
+    full = wadai.build_report(tmp_path / "zqdir", rename={0: "Fans of ZqAuthor"}).read_text("utf-8")
+    page = wadai.build_report(tmp_path / "zqdir", private=True).read_text("utf-8")
+    own = page[: page.rindex("<script>")].lower()  # Plotly follows
+    assert all(word.lower().strip("#").split("-")[-1] in full for _, word in names)
+    assert [own[at - 30 : at + 30] for mark in ("zq", "山田") if (at := own.find(mark)) >= 0] == []
+    assert all(kept in own for kept in ("coffee", "storyaa", "fans of [name", "others"))
+    assert "[name] stands for" in own
+
+    wadai.forget(tmp_path / "zqdir", users="zqauthor")
+    assert "zqauthor" in (tmp_path / "zqdir" / "report.html").read_text("utf-8")  # as a hashtag
+    assert "zqauthor" not in (tmp_path / "zqdir" / "report-private.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", ["event", "weekly", "120"])
+def test_an_account_named_like_one_of_wadais_own_words_spoils_nothing(name):
+    result = make_result()
+    plain = render(result, private=True)
+    result.account_names = lambda: pl.Series([name])
+    assert render(result, private=True) == plain
+
+
+def test_a_name_of_two_words_goes_and_the_small_groups_are_owned_up_to():
+    result = make_result()
+    result.account_names = lambda: pl.Series(["Quiz Night"])
+    few = pl.when(pl.col("group") == "Tea").then(2).otherwise("accounts").alias("accounts")
+    result.groups = result.groups.with_columns(few)
+    result.theme_groups = result.theme_groups.with_columns(few)
+    page = render(result, private=True)
+    assert "quiz night" not in page
+    assert "pub evening quiz" in page
+    assert "1 group of under 10 accounts, so shares may add up to less than 100%" in page

@@ -1,0 +1,115 @@
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+from invented import FLOOD, STRIKE, posts_about, stream
+from store.folder_bytes import deletion, json_lines, traces, tweet
+from store.make_stored_folder import FIRST, NOON, SECRET
+from typer.testing import CliRunner
+
+import wadai
+from wadai.cli import app
+
+
+def quiet(*events):
+    return stream(*events, days=14, daily=40)
+
+
+def test_a_deletion_takes_whole_and_cut_reposts_and_keeps_later_ones_out(tmp_path):
+    records = [
+        tweet(FIRST, NOON, "zqauthor", SECRET),
+        tweet(FIRST + 1, NOON, "fan1", SECRET, is_repost=True),
+        tweet(FIRST + 2, NOON, "fan2", SECRET[:45] + "…", is_repost=True),
+        tweet(FIRST + 3, NOON, "ann", "good morning"),
+        tweet(FIRST + 4, NOON, "bob", "good morning"),
+        tweet(FIRST + 5, NOON, "fan3", "good morning", is_repost=True),
+    ]
+    out, old = tmp_path / "out", json_lines(tmp_path / "old.jsonl", records)
+    users = pl.DataFrame({"user": ["ZQauthor", "ann", "bob", "fan3"], "side": list("aabb")})
+    wadai.analyze([quiet(), old], out, users=users)
+    markers = ["zqsecret", "zqauthor", str(FIRST)]
+    assert {marker for marker, _ in traces(out, markers)} == set(markers)
+
+    news = json_lines(tmp_path / "news.jsonl", [deletion(FIRST), deletion(FIRST + 3)])
+    assert wadai.update(out, news, format="x-v1").run["counts"]["erased"] == 4
+    late = json_lines(
+        tmp_path / "late.jsonl", [tweet(FIRST + 6, NOON, "c", SECRET, is_repost=True)]
+    )
+    held = wadai.update(out, [old, late]).posts.collect()["user"]
+    assert [user for user in held if not user.startswith("user")] == ["bob", "fan3"]
+    assert traces(out, markers) == []
+
+
+@pytest.mark.parametrize("model", ["btm", "hashtag-lda"])
+def test_forgetting_an_events_authors_leaves_no_label_of_it(tmp_path, model):
+    names = [f"zqwitness{letter}" for letter in "abcdefghijkmnop"]
+    other = [posts_about(STRIKE, 15, day) for day in range(14)]
+    posts = quiet(posts_about(FLOOD, 80, 10, users=names), *other)
+    assert "levee" in " ".join(wadai.analyze(posts, tmp_path, model=model).topics["words"])
+    wadai.build_report(tmp_path, output=tmp_path / "desk.html")
+    options = [part for name in names for part in ("--user", f"@{name.upper()}")]
+    said = CliRunner().invoke(app, ["forget", str(tmp_path), *options], catch_exceptions=False)
+    assert "Erased 80 posts" in said.output
+    markers = ["zqwitness", "floodwatch", "riverbank", "sandbag"]
+    assert traces(tmp_path, markers) == []
+    result = wadai.update(tmp_path, posts)
+    assert result.volumes["posts"].sum() == pytest.approx(len(posts) - 80)
+    wadai.analyze(posts, tmp_path, replace=True)
+    assert traces(tmp_path, markers) == []
+
+
+def test_forgetting_a_row_number_spares_the_next_files_post_of_that_number(tmp_path):
+    first, second = (
+        posts.with_columns(id=pl.row_index()) for posts in (quiet(), posts_about(FLOOD, 9, 3))
+    )
+    wadai.analyze(first, tmp_path)
+    assert wadai.forget(tmp_path, ids=5).run["counts"]["erased"] == 1
+    assert wadai.update(tmp_path, [first, second]).run["counts"]["added"] == 9
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({}, "nothing to forget"),
+        ({"users": ["ann", "anne"]}, "no account 'anne'"),
+        ({"ids": "7"}, "no post '7'"),
+        ({"users": "ann"}, "no posts in the result"),
+    ],
+)
+def test_a_request_that_cannot_be_met_changes_nothing(tmp_path, asked, message):
+    before = wadai.analyze(quiet().with_columns(user=pl.lit("ann")), tmp_path).run
+    with pytest.raises(wadai.WadaiError, match=message):
+        wadai.forget(tmp_path, **asked)
+    assert wadai.load(tmp_path).run == before
+
+
+def test_only_the_users_columns_in_use_are_stored(tmp_path):
+    names = [f"user{i}" for i in range(2000)]
+    users = pl.DataFrame({"user": names, "side": ["left", "right"] * 1000, "bio": "zqbio"})
+    wadai.analyze(quiet(), tmp_path, users=users.with_columns(mail=pl.col("user") + "@zqmail.org"))
+    assert traces(tmp_path, ["zqmail", "zqbio"]) == []
+    assert set(wadai.update(tmp_path, quiet()).theme_groups["group"]) == {"left", "right"}
+
+
+@pytest.mark.parametrize("hidden_files", [True, False])
+def test_format_1_keeps_its_edits_and_loses_what_it_kept_of_a_deleted_post(tmp_path, hidden_files):
+    """The release made this folder, and then read the deletion of a post that had a repost."""
+    out = shutil.copytree(Path(__file__).parent / "format-1-edited", tmp_path / "out")
+    if not hidden_files:
+        shutil.rmtree(out / ".wadai")
+    markers, before = ["zqsecret", "zqauthor", str(FIRST)], wadai.load(out).posts.collect()
+    assert {marker for marker, _ in traces(out, markers)} == set(markers)
+    assert {"Alice", "alice"} <= set(before["user"])
+
+    old = json_lines(tmp_path / "old.jsonl", [tweet(FIRST, NOON, "zqauthor", SECRET)])
+    result = wadai.update(out, old)
+    after = result.posts.collect()
+    assert after["id"].to_list() == before.filter(pl.col("user") != "fan1")["id"].to_list()
+    assert result.run["counts"]["accounts"] == after["user"].str.to_lowercase().n_unique()
+    assert after["user"].n_unique() == result.run["counts"]["accounts"]
+    assert (result.run["format_version"], traces(out, markers)) == (2, [])
+    page = (out / "report.html").read_text("utf-8")
+    assert "The great flood" in page
+    assert "Hidden from this page: 1 topic" in page
+    assert list(out.glob("*.kept-*")) == []
