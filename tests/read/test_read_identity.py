@@ -50,7 +50,7 @@ def test_two_records_are_one_post_only_if_more_than_an_id_agrees(first, second, 
     with Workers(1) as workers:
         known = Known(spool_posts(first, tmp_path, {}, workers).parts)
         later = spool_posts(second, tmp_path, {}, workers, known)
-    assert 50 + later.log.posts - len(later.withdrawn) == n_posts
+    assert 50 + later.log.posts - len(later.withdrawn.rows) == n_posts
 
 
 def test_the_id_that_deletions_will_name_is_the_one_kept():

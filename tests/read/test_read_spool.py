@@ -141,9 +141,9 @@ def test_an_update_withdraws_what_is_deleted_or_edited(tmp_path):
     assert texts(first)[3:] == ["消します", "typo 誤時"]
     news = save(tmp_path / "2", lines[4] + lines[6])
     later = spooled(news, tmp_path / "parts", first.parts)
-    assert (later.withdrawn.tolist(), texts(later)) == ([3, 4], ["fixed 誤字"])
+    assert (later.withdrawn.rows.tolist(), texts(later)) == ([3, 4], ["fixed 誤字"])
     again = spooled(news, tmp_path / "parts", first.parts + later.parts)
-    assert (again.withdrawn.tolist(), again.parts) == ([3, 4], [])
+    assert (again.withdrawn.rows.tolist(), again.parts) == ([3, 4], [])
 
 
 class Twice(Workers):

@@ -28,9 +28,10 @@ def traces(folder, markers):
     )
 
 
-def tweet(post_id, time, user, text, *, is_repost=False):
+def tweet(post_id, time, user, text, is_repost=False, reply_to=None):
     record = {"id_str": str(post_id), "created_at": f"{time:%a %b %d %H:%M:%S +0000 %Y}"}
     record |= {"user": {"screen_name": user, "description": f"bio of {user}"}, "text": text}
+    record |= {"in_reply_to_status_id_str": str(reply_to)} if reply_to else {}
     return record | ({"retweeted_status": {"text": text}} if is_repost else {})
 
 

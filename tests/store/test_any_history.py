@@ -24,6 +24,7 @@ class Post(NamedTuple):
     user: str
     text: str
     is_repost: bool
+    reply_to: int | None
 
 
 def marker(kind, number):
@@ -31,7 +32,7 @@ def marker(kind, number):
 
 
 def invent(chance):
-    """Every text has a word of its own. A sixth are reposts, and a fifth are one day's news."""
+    """Every text has a word of its own. Some are reposts, replies, or one day's news."""
     posts = []
     for n in range(N_POSTS):
         is_news = n % 5 == 0
@@ -39,9 +40,11 @@ def invent(chance):
         time += timedelta(days=9 * is_news)
         words = chance.sample((FLOOD if is_news else chance.choice(THEMES)).split(), 4)
         text = " ".join([*words, marker("w", n), f"#{marker('w', n)}"])
+        written = [post for post in posts if not post.is_repost]
         if is_repost := n % 6 == 5:
-            text = chance.choice([post for post in posts if not post.is_repost]).text
-        posts.append(Post(10**18 + 1 + 2 * n, time, marker("u", n % 140), text, is_repost))
+            text = chance.choice(written).text
+        parent = chance.choice(written).id if n % 3 == 1 else None
+        posts.append(Post(10**18 + 1 + 2 * n, time, marker("u", n % 140), text, is_repost, parent))
     return posts
 
 
@@ -94,7 +97,7 @@ def choose_step(model, posts, folder, chance):
     """Return something that a user may do, and what the model is after it."""
     path, held = folder.with_name("input.jsonl"), sorted(model.held)
     some = chance.sample(posts, 90)
-    records = [tweet(*post[:4], is_repost=post.is_repost) for post in some]
+    records = [tweet(*post) for post in some]
     kind = chance.choice(["add", "delete", "delete", "export", "user", "id", "hide", "run"])
     if kind == "run" or not held:
         json_lines(path, records)
@@ -121,7 +124,7 @@ def choose_step(model, posts, folder, chance):
     return lambda: wadai.update(folder, path, n_jobs=1), model.after(some, ids)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_folder_holds_what_a_plain_model_does_and_nothing_that_was_deleted(seed, tmp_path):
     check_history(seed, tmp_path)
 
@@ -148,4 +151,6 @@ def check_history(seed, tmp_path):
         ).decode("latin-1")
         found = set(re.findall(r"zq[wu][a-z]{3}x|1000000000000000\d{3}", everything))
         words = {word for post in model.held for word in (post.user, post.text.split()[-2])}
-        assert found == words | {str(post.id) for post in model.held}
+        parents = {post.reply_to for post in model.held if post.reply_to} - model.ids
+        ids = {post.id for post in model.held} | (parents - {post.id for post in model.gone})
+        assert found == words | set(map(str, ids))

@@ -41,6 +41,50 @@ def test_a_deletion_takes_whole_and_cut_reposts_and_keeps_later_ones_out(tmp_pat
     assert traces(out, markers) == []
 
 
+def test_a_deleted_posts_pieces_spellings_and_learnt_names_go(tmp_path):
+    texts = [f"Zqfirst Zqlast! {n} zqkettles, 0077123456 鬼滅の刃" for n in range(12)]
+    secret = posts_about(FLOOD, 12, 3, users=["ann"]).with_columns(text=pl.Series(texts))
+    stays = posts_about(FLOOD, 1, 4).with_columns(text=pl.lit("zqlast zqkettle zqfirst"))
+    wadai.analyze(quiet(secret, stays), tmp_path)
+    markers = ["zqfirst_zqlast", "zqkettles", "0077123456", "鬼滅"]
+    stored = traces(tmp_path / "store" / "corpus", markers)
+    assert {marker for marker, _ in stored} == set(markers)
+    wadai.forget(tmp_path, users="ann")
+    assert traces(tmp_path, markers) == []
+    assert traces(tmp_path / "store" / "corpus", ["zqkettle"]) != []
+
+
+def test_links_and_counts_are_stored_and_no_link_to_a_deleted_post_stays(tmp_path):
+    def thread(*rows):
+        names = "id", "user", "text", "reply_to", "repost_of", "likes"
+        return pl.DataFrame(rows, names, orient="row").with_columns(time=NOON)
+
+    def stored():
+        posts = pl.read_parquet(tmp_path / "store" / "posts").filter(time=NOON)
+        return posts.select("user", "reply_to", "repost_of", "likes").rows()
+
+    first = thread(
+        ("zq1parent", "ann", "tea or coffee", None, None, 7712345),
+        ("b2", "bob", "tea of course", "zq1parent", None, 3),
+        ("c", "cy", "", None, "zq1parent", None),
+        ("d", "di", "no, coffee", "b2", None, 0),
+    )
+    wadai.analyze([quiet(), first], tmp_path)
+    assert stored() == first.select("user", "reply_to", "repost_of", "likes").rows()
+    assert wadai.forget(tmp_path, users="ann").run["counts"]["erased"] == 2
+    late = thread(("e", "ed", "tea", "zq1parent", None, 1), ("f", "flo", "", None, "zq1parent", 1))
+    wadai.update(tmp_path, late)
+    assert stored() == [("bob", None, None, 3), ("di", "b2", None, 0), ("ed", None, None, 1)]
+    assert traces(tmp_path, ["zq1parent", "7712345"]) == []
+
+    # Another file's own post has that id.
+    other = thread(
+        ("zq1parent", "gus", "jam", None, None, 1), ("h", "hal", "yes", "zq1parent", None, 1)
+    )
+    wadai.update(tmp_path, other)
+    assert stored()[-1] == ("hal", "zq1parent", None, 1)
+
+
 @pytest.mark.parametrize("model", ["btm", "hashtag-lda"])
 def test_forgetting_an_events_authors_leaves_no_label_of_it(tmp_path, model):
     names = [f"zqwitness{letter}" for letter in "abcdefghijkmnop"]
@@ -113,3 +157,14 @@ def test_format_1_keeps_its_edits_and_loses_what_it_kept_of_a_deleted_post(tmp_p
     assert "The great flood" in page
     assert "Hidden from this page: 1 topic" in page
     assert list(out.glob("*.kept-*")) == []
+
+
+def test_format_1_has_null_links_and_cuts_new_posts_as_it_cut_the_old(tmp_path):
+    out = shutil.copytree(Path(__file__).parent / "format-1-edited", tmp_path / "out")
+    before = wadai.load(out)
+    assert before.burst_posts(1).select("reply_to", "likes").unique().rows() == [(None, None)]
+    known = before.model.vocabulary_
+    assert "roses" in known
+    result = wadai.update(out, stream(days=14, daily=40).with_columns(likes=5))
+    assert "rose" not in result.model.vocabulary_
+    assert result.burst_posts(1)["likes"].dtype == pl.Int64

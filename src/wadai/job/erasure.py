@@ -6,15 +6,16 @@ import numpy as np
 import polars as pl
 
 from wadai.accounts.groups import grouping_columns
-from wadai.core.arrays import Ints
 from wadai.core.errors import WadaiError
 from wadai.job.state import State
 from wadai.read.identity import ACCOUNT, respellings
+from wadai.read.merge import Retouch, Withdrawal
+from wadai.read.parts import scan_posts, write_part
 from wadai.store.layout import Store
 from wadai.text.erasure import write_kept
 
 
-def erase(old: State, rows: Ints, store: Store) -> State:
+def erase(old: State, withdrawn: Withdrawal, store: Store) -> State:
     """Return `old` as if it had never read some posts, and remove them from the draft `store`.
 
     Accounts whose names differ only in case, which format 1 kept apart, become one here too.
@@ -22,9 +23,9 @@ def erase(old: State, rows: Ints, store: Store) -> State:
     if old.corpus is None:
         return old
     spellings = respellings(old.corpus.accounts) if old.is_migrating else {}
-    if not len(rows) and not spellings:
+    _rewrite_posts(store, withdrawn, spellings)
+    if not len(rows := withdrawn.rows) and not spellings:
         return old
-    store.rewrite_posts(rows, spellings)
     if not store.parts:
         raise WadaiError("That would leave no posts in the result; delete its folder instead.")
     keep = np.ones(old.n_posts, bool)
@@ -40,6 +41,19 @@ def erase(old: State, rows: Ints, store: Store) -> State:
         erased_from=int(old.corpus.time[rows].min()) if len(rows) else None,
         departed=old.corpus.accounts.filter(~old.corpus.accounts.is_in(corpus.accounts.implode())),
     )
+
+
+def _rewrite_posts(store: Store, withdrawn: Withdrawal, spellings: dict[str, str]) -> None:
+    dropped = dict(store.by_part(withdrawn.rows))
+    for part in store.parts:
+        retouch = Retouch(spellings, withdrawn.severed.get(part, []))
+        if retouch or part in dropped:
+            is_dropped = pl.row_index().is_in(dropped.get(part, withdrawn.rows[:0]).tolist())
+            posts = scan_posts(part).collect().filter(~is_dropped)
+            if len(posts):
+                write_part(retouch.apply(posts), part)
+            else:
+                part.unlink()
 
 
 def users_to_keep(old: State, authors: pl.Series) -> pl.DataFrame | None:

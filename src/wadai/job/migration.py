@@ -4,6 +4,7 @@ Steps change only the `State` in memory. The job then writes the new format whol
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ import polars as pl
 from wadai.job.state import State
 from wadai.read.identity import ISSUED
 from wadai.read.parts import read_part
+from wadai.text.tokenizer import Tokenizer
 
 
 def migrate(state: State) -> State:
@@ -38,6 +40,12 @@ def _erase_withdrawn(state: State) -> None:
     state.unwanted = np.flatnonzero(withdrawn | reposts)
 
 
+def _keep_word_rules(state: State) -> None:
+    """New posts must be cut as the stored ones were, or the model would not know their words."""
+    tokenizer = Tokenizer.restore(state.settings.tokenizer)
+    state.settings = replace(state.settings, tokenizer=tokenizer.settings)
+
+
 def _anchor_edits(state: State) -> None:
     state.labels["anchor"] = state.events.members
 
@@ -50,6 +58,7 @@ def _count_updates(state: State) -> None:
 # In order. Each step runs on a result that is older than its format version.
 STEPS: list[tuple[int, Callable[[State], None]]] = [
     (2, _erase_withdrawn),
+    (2, _keep_word_rules),
     (2, _anchor_edits),
     (2, _count_updates),
 ]

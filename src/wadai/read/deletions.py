@@ -54,6 +54,7 @@ class Deletions:
         self._add("content", posts.select(CONTENT).to_series(), reason)
         if reason != EDITED:
             self._add("origin", posts.select(ORIGIN).to_series(), reason)
+            self._add("link", posts["id"], DELETED)
             self.add_texts(posts.filter(~pl.col("is_repost"))["text"])
 
     def add_texts(self, texts: pl.Series) -> None:
@@ -71,6 +72,11 @@ class Deletions:
 
     def has_ids(self, ids: pl.Series) -> Bools:
         return self._has_any("id", ids)
+
+    def has_links(self, ids: pl.Series) -> Bools:
+        """Say which ids have been a deleted post's. An edited post may still be linked to."""
+        gone = (mask for reason, mask in self._find("id", ids) if reason != EDITED)
+        return np.asarray(np.any([self._has_any("link", ids), *gone], axis=0))
 
     def has_accounts(self, names: pl.Series) -> Bools:
         return self._has_any("account", _accounts(names))

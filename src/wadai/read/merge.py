@@ -14,11 +14,11 @@ import polars as pl
 from wadai.core.arrays import Array, Bools, Ints
 from wadai.core.parquet import scan
 from wadai.read import identity, limits
-from wadai.read.batch import Batch
+from wadai.read.batch import LINKS, Batch
 from wadai.read.deletions import Deletions, repost_keys, text_keys
 from wadai.read.identity import COLUMNS, KNOWN
 from wadai.read.log import ALREADY_SEEN, DELETED, DUPLICATE, EDITED, ReadLog
-from wadai.read.parts import Part, read_part, write_part
+from wadai.read.parts import Part, read_part, scan_posts, write_part
 
 
 @dataclass
@@ -45,6 +45,33 @@ class News:
             self.bios.append(pl.DataFrame({"user": list(batch.bios), "bio": batch.bios.values()}))
 
 
+@dataclass(frozen=True)
+class Retouch:
+    """What changes in the posts that stay."""
+
+    spellings: dict[str, str] = field(default_factory=dict)  # of accounts that have an earlier one
+    severed: list[str] = field(default_factory=list)  # the ids of deleted posts that they reply to
+
+    def __bool__(self) -> bool:
+        return bool(self.spellings or self.severed)
+
+    def apply(self, posts: pl.DataFrame) -> pl.DataFrame:
+        if self.spellings:
+            posts = posts.with_columns(pl.col("user").replace(self.spellings))
+        if self.severed:
+            parent = pl.col("reply_to")
+            posts = posts.with_columns(pl.when(~parent.is_in(self.severed)).then(parent))
+        return posts
+
+
+@dataclass
+class Withdrawal:
+    """What a reading takes out of the known parts."""
+
+    rows: Ints  # of the parts end to end: the posts that were deleted or replaced
+    severed: dict[Path, list[str]]  # the ids of deleted posts that each part's posts reply to
+
+
 @dataclass
 class Change:
     """What must be done to a part."""
@@ -52,7 +79,7 @@ class Change:
     part: Part
     copies: tuple[Ints, Ints] | None = None  # rows whose made id needs a number, and the numbers
     keep: Array | None = None  # packed bits
-    spellings: dict[str, str] = field(default_factory=dict)  # of accounts that have an earlier one
+    retouch: Retouch = field(default_factory=Retouch)
     posts: int = 0
 
     def load(self, columns: list[str] | None = None) -> pl.DataFrame:
@@ -61,8 +88,7 @@ class Change:
             rows, numbers = self.copies
             numbered = posts["id"].gather(rows) + "-" + pl.Series(numbers).cast(pl.String)
             posts = posts.with_columns(posts["id"].scatter(rows, numbered))
-        if self.spellings:
-            posts = posts.with_columns(pl.col("user").replace(self.spellings))
+        posts = self.retouch.apply(posts)
         return posts if self.keep is None else posts.filter(_bits(self.keep, posts.height))
 
 
@@ -75,7 +101,7 @@ class Rewrite:
     @property
     def needed(self) -> bool:
         first = self.changes[0]
-        is_changed = first.copies or first.spellings or first.keep is not None
+        is_changed = first.copies or first.retouch or first.keep is not None
         return bool(self.changes[1:] or self.bios or is_changed)
 
 
@@ -97,6 +123,7 @@ class _Sheet:
     source: int
     keep: Bools
     log: ReadLog
+    severed: list[str] = field(default_factory=list)
 
     def kept(self, columns: list[str], where: Bools | bool = True) -> pl.DataFrame:
         """Return the posts that are still in, each with its `row`."""
@@ -108,15 +135,17 @@ class _Sheet:
         self.keep[rows.to_numpy()] = False
 
 
-def merge(parts: list[Part], known: Known, news: News, log: ReadLog) -> tuple[list[Change], Ints]:
-    """Return the changes to the new parts, and the rows of the known ones that are withdrawn."""
+def merge(
+    parts: list[Part], known: Known, news: News, log: ReadLog
+) -> tuple[list[Change], Withdrawal]:
+    """Return the changes to the new parts, and those to the known ones."""
     changes = [Change(part) for part in parts]
     _number_copies(changes)
     new = [_Sheet(c.load, c.part.input, np.ones(c.part.posts, bool), log) for c in changes]
     sizes = [scan(path).select(pl.len()).collect().item() for path in known.parts]
     held = np.ones(sum(sizes), bool)
     old = [
-        _Sheet(partial(read_part, path), KNOWN, keep, log)
+        _Sheet(partial(_load_known, path), KNOWN, keep, log)
         for path, keep in zip(known.parts, np.split(held, np.cumsum(sizes)), strict=False)
     ]
     _delete(old, new, known, news.deletions)
@@ -126,11 +155,17 @@ def merge(parts: list[Part], known: Known, news: News, log: ReadLog) -> tuple[li
     users = [sheet.kept(["user"])["user"].unique(maintain_order=True) for sheet in old + new]
     spellings = identity.respellings(pl.concat(users)) if new else {}
     for change, sheet, own in zip(changes, new, users[len(old) :], strict=True):
-        change.spellings = {u: spellings[u] for u in own.filter(own.is_in(list(spellings)))}
+        respelled = {user: spellings[user] for user in own.filter(own.is_in(list(spellings)))}
+        change.retouch = Retouch(respelled, sheet.severed)
         change.posts = int(sheet.keep.sum())
         change.keep = None if sheet.keep.all() else np.packbits(sheet.keep)
         log.inputs[change.part.input]["posts"] += change.posts
-    return [change for change in changes if change.posts], np.flatnonzero(~held)
+    severed = {path: s.severed for path, s in zip(known.parts, old, strict=True) if s.severed}
+    return [c for c in changes if c.posts], Withdrawal(np.flatnonzero(~held), severed)
+
+
+def _load_known(part: Path, columns: list[str]) -> pl.DataFrame:
+    return scan_posts(part).select(columns).collect()
 
 
 def _delete(old: list[_Sheet], new: list[_Sheet], known: Known, notices: Deletions) -> None:
@@ -165,6 +200,28 @@ def _delete(old: list[_Sheet], new: list[_Sheet], known: Known, notices: Deletio
     known.deletions.update(found)
     if known.deletions.has("text"):
         _drop_reposts(old * found.has("text") + new, old + new, known.deletions)
+    if known.deletions:
+        _cut_links(old * bool(found or notices) + new, old + new, known.deletions)
+
+
+def _cut_links(sheets: list[_Sheet], everyone: list[_Sheet], deletions: Deletions) -> None:
+    """Drop the reposts that link to a deleted post, and have its replies lose their link.
+
+    Files reuse ids, so a link stands while any post that stays has its id.
+    """
+    linking = []
+    for sheet in sheets:
+        posts = sheet.kept(list(LINKS)).unpivot(index="row").drop_nulls()
+        linking.append(posts.filter(deletions.has_links(posts["value"])))
+    if not any(map(len, linking)):
+        return
+    gone = pl.concat(linking)["value"].unique()
+    for sheet in everyone:
+        gone = gone.filter(~gone.is_in(sheet.kept(["id"])["id"].implode()))
+    for sheet, posts in zip(sheets, linking, strict=True):
+        cut = posts.filter(pl.col("value").is_in(gone.implode()))
+        sheet.drop(cut.filter(variable="repost_of")["row"], DELETED)
+        sheet.severed = cut.filter(variable="reply_to")["value"].unique().to_list()
 
 
 def _drop_reposts(sheets: list[_Sheet], everyone: list[_Sheet], deletions: Deletions) -> None:

@@ -14,7 +14,7 @@ from wadai.read import filters, limits
 from wadai.read.batch import Batch, Reader
 from wadai.read.formats.blocks import Block
 from wadai.read.options import ReadOptions
-from wadai.read.posts import finish
+from wadai.read.posts import POST_SCHEMA, finish
 
 
 @dataclass
@@ -86,6 +86,14 @@ def write_part(posts: pl.DataFrame, path: Path) -> None:
             file, compression="lz4", statistics=False, row_group_size=limits.ROW_GROUP_POSTS
         )
     draft.replace(path)
+
+
+def scan_posts(part: Path) -> pl.LazyFrame:
+    """Return a part's posts. Links and counts, which format 1 did not store, are then null."""
+    posts = scan(part)
+    stored = posts.collect_schema()
+    missing = {name: dtype for name, dtype in POST_SCHEMA.items() if name not in stored}
+    return posts.with_columns(pl.lit(None, dtype).alias(name) for name, dtype in missing.items())
 
 
 def read_part(path: Path, columns: list[str] | None = None) -> pl.DataFrame:

@@ -13,14 +13,13 @@ from typing import Unpack
 import polars as pl
 
 from wadai.core import progress
-from wadai.core.arrays import Ints
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
 from wadai.read import filters, limits
 from wadai.read.batch import Batch, Reader, too_damaged
 from wadai.read.detect import find_readers
 from wadai.read.log import DAMAGED, ReadLog
-from wadai.read.merge import Change, Known, News, Rewrite, group, merge, rewrite
+from wadai.read.merge import Change, Known, News, Rewrite, Withdrawal, group, merge, rewrite
 from wadai.read.options import ReadOptions, normalise_options
 from wadai.read.parts import Outcome, Part, Task, read_part, run_task, write_part
 from wadai.read.sources import Source, find_inputs
@@ -32,12 +31,15 @@ _MOST_NOTES = 50
 @dataclass
 class Spool:
     parts: list[Path]
-    withdrawn: Ints  # rows of the known parts, end to end, that were deleted or replaced
+    withdrawn: Withdrawal
     log: ReadLog
 
 
 def read_posts(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
     """Read posts into a table of id, time, user, text, hashtags, is_repost, bio, lang and url.
+
+    Its other columns are null where a format has none: `reply_to` and `repost_of`, which are ids,
+    and the counts `reposts`, `likes` and `followers`.
 
     `source` is a path, a glob, a folder, "-", a pandas or Polars frame, or a list of those.
     A warning tells of anything that was left out, other than by the filters given.

@@ -1,7 +1,7 @@
 """The layout of a result folder, and reading what it keeps for reports and updates."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from wadai.core.folder import readable
 from wadai.core.npy import ArrayWriter
 from wadai.core.parquet import scan
 from wadai.read.deletions import Deletions
-from wadai.read.parts import read_part, write_part
+from wadai.read.parts import read_part
 
 FORMAT_VERSION = 2
 # Everything at the top of a folder that a run or an update replaces or removes.
@@ -132,16 +132,6 @@ class Store:
         # np.save would report a full disk without saying so.
         with ArrayWriter(self.folder / "store" / f"{name}.npy", array.dtype) as file:
             file.add(array)
-
-    def rewrite_posts(self, without: Ints, spellings: Mapping[str, str]) -> None:
-        """Remove some sorted rows from a draft's posts, and respell some of their authors."""
-        changes = dict.fromkeys(self.parts if spellings else (), without[:0])
-        for part, rows in (changes | dict(self.by_part(without))).items():
-            posts = read_part(part).filter(~pl.row_index().is_in(rows.tolist()))
-            if len(posts):
-                write_part(posts.with_columns(pl.col("user").replace(spellings)), part)
-            else:
-                part.unlink()
 
     @contextmanager
     def reading(self, what: str) -> Iterator[None]:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Ints
-from wadai.core.parquet import scan
+from wadai.read.parts import scan_posts
 from wadai.store.layout import Store
 
 LABELS = ("topic", "weight", "burst")
@@ -25,14 +25,14 @@ def labelled_posts(store: Store, tz: str, rows: Ints | None = None) -> pl.LazyFr
     if rows is None:
         rows = np.arange(len(arrays["topic"]), dtype=np.int32)
         paths = store.parts
-        parts = [scan(part) for part in paths]
+        parts = [scan_posts(part) for part in paths]
     else:
         arrays = {name: array[rows] for name, array in arrays.items()}
         places = dict(store.by_part(rows))
         paths = list(places)
-        parts = [scan(part).select(pl.all().gather(own)) for part, own in places.items()]
+        parts = [scan_posts(part).select(pl.all().gather(own)) for part, own in places.items()]
     store.verify(lambda name: store.folder / name in paths)
-    read = pl.concat(parts or [scan(store.parts[0]).clear()], how="diagonal")
+    read = pl.concat(parts or [scan_posts(store.parts[0]).clear()], how="diagonal")
     posts = pl.concat([read, pl.LazyFrame({"row": rows} | arrays)], how="horizontal")
     if "withdrawn" in arrays:
         posts = posts.filter(~pl.col("withdrawn")).drop("withdrawn")
