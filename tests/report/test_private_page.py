@@ -1,3 +1,5 @@
+import re
+
 import polars as pl
 import pytest
 from invented import FLOOD, posts_about, stream
@@ -5,6 +7,7 @@ from report.stand_in import make_result
 
 import wadai
 from wadai.report.page import render
+from wadai.report.private import redact
 
 # How a post writes a name, and then how other posts repeat it as a plain word.
 MENTIONS = {
@@ -19,8 +22,15 @@ MENTIONS = {
     "https://t.me/zqgram": "zqgram",
     "@zqlonger": "#teamzqlonger2025",
     "@山田太郎": "#山田太郎",
+    "<@ZQ0SLACK>": "zq0slack",
 }
-AUTHORS = {"ZqAuthor": "#zqauthor", "zqbsky.bsky.social": "zqbsky", "Zqann Zqlee": "#ZqannZqlee"}
+AUTHORS = {
+    "ZqAuthor": "#zqauthor",
+    "zqbsky.bsky.social": "zqbsky",
+    "Zqann Zqlee": "#ZqannZqlee",
+    "zqkettles": "zqkettles",  # which is counted as "zqkettle"
+    "zqb": "uncle zqb",  # which is learnt as one word
+}
 
 
 def test_no_planted_name_is_in_any_byte_of_the_private_page(tmp_path):
@@ -29,7 +39,7 @@ def test_no_planted_name_is_in_any_byte_of_the_private_page(tmp_path):
         posts_about(f"story{a}a story{a}b story{a}c story{a}d", 40, day).with_columns(
             pl.col("text") + f" {word}" + (f" {name}" if name in MENTIONS else "")
         )
-        for day, (a, (name, word)) in enumerate(zip("abcdefghijklmn", names, strict=True), 10)
+        for day, (a, (name, word)) in enumerate(zip("abcdefghijklmnopq", names, strict=True), 10)
     ]
     news += [posts_about(FLOOD, 1, 2, users=[name]) for name in AUTHORS]
     users = pl.DataFrame({"user": [f"user{i}" for i in range(2000)]})
@@ -39,7 +49,7 @@ def test_no_planted_name_is_in_any_byte_of_the_private_page(tmp_path):
     full = wadai.build_report(tmp_path / "zqdir", rename={0: "Fans of ZqAuthor"}).read_text("utf-8")
     page = wadai.build_report(tmp_path / "zqdir", private=True).read_text("utf-8")
     own = page[: page.rindex("<script>")].lower()  # Plotly follows
-    assert all(word.lower().strip("#").split("-")[-1] in full for _, word in names)
+    assert all(re.split("[- ]", word.lower().strip("#s"))[-1] in full for _, word in names)
     assert [own[at - 30 : at + 30] for mark in ("zq", "山田") if (at := own.find(mark)) >= 0] == []
     assert all(kept in own for kept in ("coffee", "storyaa", "fans of [name", "others"))
     assert "[name] stands for" in own
@@ -67,3 +77,12 @@ def test_a_name_of_two_words_goes_and_the_small_groups_are_owned_up_to():
     assert "quiz night" not in page
     assert "pub evening quiz" in page
     assert "1 group of under 10 accounts, so shares may add up to less than 100%" in page
+
+
+def test_text_that_is_not_listed_as_safe_stays_out():
+    result = make_result()
+    result.bursts = result.bursts.with_columns(said=pl.lit("a post's own words"))
+    result.run["settings"]["some_file"] = "/home/ann/notes.csv"
+    shown = redact(result, {}).result
+    assert not shown.bursts["said"].count()
+    assert shown.run["settings"]["some_file"] is None

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -168,3 +169,15 @@ def test_format_1_has_null_links_and_cuts_new_posts_as_it_cut_the_old(tmp_path):
     result = wadai.update(out, stream(days=14, daily=40).with_columns(likes=5))
     assert "rose" not in result.model.vocabulary_
     assert result.burst_posts(1)["likes"].dtype == pl.Int64
+
+
+def test_format_1_updates_though_its_query_and_tracked_words_are_now_bad_syntax(tmp_path):
+    out = shutil.copytree(Path(__file__).parent / "format-1-edited", tmp_path / "out")
+    run = json.loads((out / "run.json").read_bytes())
+    run["settings"]["track"] = ["(coffee", "toast"]
+    run["settings"]["reading"]["query"] = 'lang:en OR coffee -"iced tea" AND'
+    (out / "run.json").write_text(json.dumps(run))
+    texts = pl.Series(["lang:en x", "(coffee now", "coffee, iced tea", "toast"])
+    result = wadai.update(out, posts_about(FLOOD, 4, 13).with_columns(text=texts))
+    assert result.run["counts"]["added"] == 2
+    assert result.tracked["word"].unique(maintain_order=True).to_list() == ['"(coffee"', "toast"]

@@ -3,16 +3,21 @@
 Steps change only the `State` in memory. The job then writes the new format whole, or not at all.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from wadai.core.errors import WadaiError
 from wadai.job.state import State
 from wadai.read.identity import ISSUED
 from wadai.read.parts import read_part
+from wadai.text.query.syntax import parse
 from wadai.text.tokenizer import Tokenizer
+
+_TERM = re.compile(r'(?:(OR )\s*)?(-?)(?:"([^"]+)"|(\S+))')  # of a query, as format 1 read it
 
 
 def migrate(state: State) -> State:
@@ -46,6 +51,33 @@ def _keep_word_rules(state: State) -> None:
     state.settings = replace(state.settings, tokenizer=tokenizer.settings)
 
 
+def _quote_queries(state: State) -> None:
+    """Format 1 took for text some of what is now syntax. Refusing it would bar every update."""
+    reading = state.settings.reading.copy()
+    if (query := reading.get("query")) and not _is_query(query):
+        terms = _TERM.findall(re.sub("[“”]", '"', query))
+        written = [
+            joint + minus + _as_term(phrase or word, is_phrase=bool(phrase))
+            for joint, minus, phrase, word in terms
+            if phrase.strip() or word.strip('"') not in ("", "OR", "AND")
+        ]
+        reading["query"] = " ".join(written).removeprefix("OR ")
+    track = [_as_term(subject, is_phrase=False) for subject in state.settings.track]
+    state.settings = replace(state.settings, track=[*dict.fromkeys(track)], reading=reading)
+
+
+def _as_term(text: str, *, is_phrase: bool) -> str:
+    return text if not is_phrase and _is_query(text) else '"' + text.replace('"', " ") + '"'
+
+
+def _is_query(text: str) -> bool:
+    try:
+        parse(text)
+    except WadaiError:
+        return False
+    return True
+
+
 def _anchor_edits(state: State) -> None:
     state.labels["anchor"] = state.events.members
 
@@ -59,6 +91,7 @@ def _count_updates(state: State) -> None:
 STEPS: list[tuple[int, Callable[[State], None]]] = [
     (2, _erase_withdrawn),
     (2, _keep_word_rules),
+    (2, _quote_queries),
     (2, _anchor_edits),
     (2, _count_updates),
 ]

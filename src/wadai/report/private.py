@@ -1,13 +1,14 @@
 """The only way from a result to the private page. No account's name gets through it.
 
-The page is drawn from a copy of the result that has only the tables listed here, in which every
-word of every text column has been checked against the names of all authors and mentioned accounts.
+The page is drawn from a copy of the result that has only the tables, text columns and settings
+listed here. Every word in it has been checked against the names of authors and mentioned accounts.
 """
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -16,6 +17,7 @@ import polars as pl
 from wadai.accounts.groups import SMALLEST_INFERRED
 from wadai.store.contents import StoredResult
 from wadai.store.mentions import ANY_MENTION
+from wadai.text.languages.english import plain_words
 
 _SHOWN = (
     *("bursts", "topics", "volumes", "totals", "series"),
@@ -23,7 +25,11 @@ _SHOWN = (
 )
 _EMPTIED = ("examples", "voices")
 _OWN_WORDS = {"kind", "recurs", "hashtag_posts"}  # columns whose every value wadai chooses
-_POST_IDS = {"first_post"}
+_CHECKED = {"label", "words", "hashtags", "column", "group", "word"}  # any other text is blanked
+_CHOICES = {
+    *("model", "detector", "bin", "event_bin", "tz"),
+    *("hashtag_counting", "lda_inference", "japanese"),
+}
 _OF_THE_RUN = ("wadai_version", "chosen", "counts", "first", "last")
 _SHORTEST_INSIDE = 6  # bytes; a shorter name is inside too many ordinary words to point at anyone
 _MOST_WORDS_OF_A_NAME = 4
@@ -64,7 +70,9 @@ def _run(run: dict[str, Any]) -> dict[str, Any]:
 
     def blank(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: blank(item) for key, item in value.items()}
+            return {key: item if key in _CHOICES else blank(item) for key, item in value.items()}
+        if isinstance(value, str):
+            return None
         return [None] * len(value) if isinstance(value, list) else value
 
     given = run["settings"]["reading"]
@@ -77,7 +85,9 @@ class _Censor:
     """Puts `[name 1]`, `[name 2]` and so on in the place of the words that may name an account."""
 
     def __init__(self, accounts: pl.Series) -> None:
-        self._names = set(_spellings(accounts))
+        names = pl.Series(list(_spellings(accounts)), dtype=pl.String)
+        stems = plain_words(names)  # under which "redwings" is counted, and may be shown
+        self._names = {*names, *stems.filter(stems.str.len_bytes() >= _SHORTEST_INSIDE)}
         self._is_name: dict[str, bool] = {}
         self.withheld: dict[str, str] = {}
 
@@ -87,7 +97,7 @@ class _Censor:
     def _column(self, column: pl.Series) -> pl.Series:
         if column.dtype.is_numeric() or column.dtype.is_temporal() or column.dtype == pl.Boolean:
             return column
-        if column.dtype != pl.String or column.name in _POST_IDS:
+        if column.dtype != pl.String or column.name not in _CHECKED:
             return column.clear(len(column))
         texts = column.drop_nulls().unique(maintain_order=True)
         return column.replace(texts, pl.Series([self.text(t) for t in texts], dtype=pl.String))
@@ -122,7 +132,9 @@ def _letters(word: str) -> str:
 def _readings(word: str) -> Iterator[str]:
     """Yield all that a word may spell: itself, its parts, and what is inside it."""
     yield (letters := _letters(word))
-    yield from map(_letters, re.findall(r"\w+", word))
+    parts = [_letters(part) for part in re.findall(r"[^\W_]+", word)]  # as in a learnt name
+    for start, stop in combinations(range(len(parts) + 1), 2):
+        yield "".join(parts[start:stop])
     for start in range(len(letters)):
         inside = (letters[start:stop] for stop in range(start + 1, len(letters) + 1))
         yield from (part for part in inside if len(part.encode()) >= _SHORTEST_INSIDE)
