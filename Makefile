@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test test-bounds lint
+.PHONY: demo test test-bounds test-oldest lint
 
 demo: .venv/.product
 	$(BIN)/wadai demo -o wadai-demo
@@ -14,6 +14,13 @@ test-bounds: .venv/.checks
 	rm -rf .venv/checked-kernels
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked-kernels $(BIN)/pytest -q -n auto \
 		tests/models tests/stories tests/accounts/test_scores.py
+
+# Each dependency at the lower bound that pyproject.toml gives it.
+test-oldest: .venv/.product
+	$(BIN)/python -m pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install -q --python .venv/oldest --resolution lowest-direct -e ".[test]"
+	NUMBA_CACHE_DIR=.venv/oldest/kernels .venv/oldest/$(notdir $(BIN))/pytest -q -n auto
 
 lint: .venv/.checks
 	$(BIN)/ruff check .

@@ -1,10 +1,11 @@
 """Reading: speed by format, memory by size, and each limit under a cap on memory and time.
 
-python benchmarks/reading.py speed|memory|limits [SCALE]
+python benchmarks/reading.py speed|files|memory|limits [SCALE] [PATTERN OF SAMPLES]
 
 The inputs are the tests' invented samples, repeated with new ids and texts.
 """
 
+import csv
 import gzip
 import io
 import json
@@ -17,6 +18,7 @@ import tempfile
 import threading
 import time
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -27,53 +29,105 @@ from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
 from wadai.read.spool import spool_posts
 
-SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "read" / "samples"
+FILES = Path(__file__).resolve().parent.parent / "tests" / "read"
 CAP_MB, CAP_SECONDS = 1500, 30
-# What a post's id looks like in each sample; a repeat overwrites its last eight characters.
-ID = re.compile(r"(?:\b(?:18094|11273)\d{13,14}|3kwl\w{9}|9vdemo\d{4}|zz[cd]\d{3})\b")
-# The samples leave out most fields, so these bring X's posts to a real size.
-PROFILE = {f"profile_field_{n}": ["https://example.com/a/b.png", n, None][n % 3] for n in range(36)}
-FIELDS = {f"post_field_{n}": [None, False, n, "0123456789"][n % 4] for n in range(22)}
+# What a post's id looks like in each sample; a repeat overwrites eight of its characters.
+ID = re.compile(
+    r"\b(?:(?:18094|11273)\d{13,14}|3kwl\w{9}|9vdemo\d{4}|zz[cd]\d{3})\b|(?<=\"t[13]_)[pc]1"
+)
+# The samples leave out most fields, so each record is padded to an estimate of its real bytes.
+SIZES = {
+    "samples/x_v1.jsonl": 4000,
+    "samples/x_v2_pages.jsonl": 1500,
+    "samples/x_v2_flat.jsonl": 2500,
+    "samples/x_v2_stream.jsonl": 2000,
+    "samples/x_archive.zip": 1000,
+    "samples/zeeschuimer.ndjson": 5000,
+    "samples/snscrape.jsonl": 2000,
+    "samples/bluesky_jetstream.jsonl": 800,
+    "samples/bluesky_jetstream_v2.jsonl": 800,
+    "samples/bluesky_feed.json": 1800,
+    "samples/mastodon_statuses.json": 3000,
+    "samples/mastodon_outbox.json": 1500,
+    "samples/misskey_notes.json": 1500,
+    "samples/reddit_submissions.zst": 3000,
+    "exports/telegram.json": 600,
+    "tools/discord.json": 1000,
+    "tools/slack/general/2024-07-06.json": 1200,
+    "tools/youtube.json": 1200,
+    "tools/yt-dlp.json": 600,
+    "tools/youtube-comment-downloader.jsonl": 400,
+    "tools/zeeschuimer-tiktok.ndjson": 8000,
+    "tools/zeeschuimer-instagram.ndjson": 8000,
+    "tools/zeeschuimer-threads.ndjson": 4000,
+    "tools/apify-x.json": 2500,
+    "tools/apify-tiktok.json": 2500,
+    "tools/apify-facebook.json": 2000,
+    "tools/apify-youtube.json": 500,
+    "tools/apify-reddit.json": 800,
+    "tools/apify-instagram.csv": 2500,
+    "tools/meta-content-library.csv": 600,
+    "tools/crowdtangle.csv": 800,
+    "tools/talkwalker.csv": 1200,
+    "tools/discord.csv": 0,
+    "tools/twilog.csv": 0,
+    "exports/meltwater-date-time.csv": 800,
+    "exports/ytdt-comments.csv": 0,
+    **{f"samples/{name}.csv": 800 for name in ("4cat", "rtweet", "twint")},
+    **{f"samples/{name}.csv": 2000 for name in ("twarc", "snscrape", "brandwatch")},
+}
+FILLER = ["https://media.example.com/images/" + "0123456789abcdef" * 6, None, False, 1080, "medium"]
+LISTS = ("data", "feed", "orderedItems", "messages", "items", "comments")  # that hold the records
 
 
-def padded(value):
-    if isinstance(value, list):
-        return [padded(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    extra = PROFILE if "screen_name" in value else FIELDS if "truncated" in value else {}
-    return {key: padded(item) for key, item in value.items()} | extra
+def padded(record, size):
+    """Add unused fields, in objects of twenty as the platforms nest them."""
+    page = record.get("data")
+    if isinstance(page, list):
+        return record | {"data": [padded(post, size) for post in page]}
+    missing = (size - len(json.dumps(record, ensure_ascii=False).encode())) // 46
+    fields = [(f"unused_{n}", FILLER[n % 5]) for n in range(missing)]
+    return record | {f"more_{n}": dict(fields[n : n + 20]) for n in range(0, missing, 20)}
 
 
-def repeated(text, times):
-    """Yield copies of a sample in which every post has a new id."""
-    pieces, ids = ID.split(text), ID.findall(text)
-    marked = "".join(f"{a}{b[:5]}\0{b[-6:]}" for a, b in zip(pieces, ids, strict=False))
-    for number in range(times):
-        yield (marked + pieces[-1]).replace("\0", f"{number:08d}")
-
-
-def write_sample(name, path, times):
-    data = (SAMPLES / name).read_bytes()
-    opening, between, closing = "", "", ""
+def sections(name):
+    """Return a sample's opening, the records to repeat, what lies between repeats, and its end."""
+    data, size = (FILES / name).read_bytes(), SIZES[name]
     if name.endswith(".zip"):
         data = zipfile.ZipFile(io.BytesIO(data)).read("data/tweets.js").partition(b"=")[2]
     elif name.endswith(".zst"):
         data = zstandard.ZstdDecompressor(max_window_size=2**31).stream_reader(data).read()
-    text = data.decode()
+    text, dumps = data.decode("utf-8-sig"), partial(json.dumps, ensure_ascii=False)
     if name.endswith(".csv"):
-        start = text.index("\n", text.index("Query Name") if "brandwatch" in name else 0) + 1
-        opening, text = text[:start], text[start:]
-    elif name.endswith((".json", ".zip")):
-        start, end = re.search(r"\[\s*\{", text).start() + 1, text.rindex("]")
-        opening, text, between, closing = text[:start], text[start:end], ",", text[end:]
-    elif name == "x_v1.jsonl":
-        records = (json.loads(line) for line in text.split("\n") if line.strip())
-        text = "".join(json.dumps(padded(r)) + "\n" for r in records if "user" in r)
+        rows = list(csv.reader(io.StringIO(text[max(0, text.find("Query Id")) :])))
+        extra = max(0, size - len(text) // len(rows)) // 26
+        header = [] if "twilog" in name else [rows.pop(0) + [f"unused_{n}" for n in range(extra)]]
+        rows = [row + [FILLER[n % 5] for n in range(extra)] for row in rows if row]
+        csv.writer(top := io.StringIO()).writerows(header)
+        csv.writer(body := io.StringIO()).writerows(rows)
+        return top.getvalue(), body.getvalue(), "", ""
+    if name.endswith((".json", ".zip")):
+        whole, opening, closing = json.loads(text), "[", "]"
+        if isinstance(whole, dict):
+            key = next(key for key in LISTS if key in whole)
+            opening, closing = dumps(whole | {key: "\0"}).split('"\\u0000"')
+            whole, opening, closing = whole[key], opening + "[", "]" + closing
+        return opening, ",\n".join(dumps(padded(r, size)) for r in whole), ",\n", closing
+    records = (json.loads(line) for line in text.split("\n") if line.strip().endswith("}"))
+    records = (r for r in records if "x_v1" not in name or "user" in r)
+    return "", "".join(dumps(padded(record, size)) + "\n" for record in records), "", ""
+
+
+def write_sample(name, path, megabytes):
+    """Repeat a sample, with new ids, until it has a size."""
+    opening, text, between, closing = sections(name)
+    marked = ID.sub(lambda found: f"{found[0][:5]}\0{found[0][-6:]}", text)
+    marked = re.sub(r'(?<="id": )\d{1,3}\b', "\\g<0>\0", marked)
+    marked = re.sub(r'(?<=ts": "1720253400\.)', "\0", marked).encode()
     with (zstandard.open if name.endswith(".zst") else open)(path, "wb") as file:
         file.write(opening.encode())
-        for number, copy in enumerate(repeated(text.rstrip() + "\n", times)):
-            file.write((between * (number > 0) + copy).encode())
+        for number in range(int(megabytes * 1e6 / len(marked))):
+            file.write(between.encode() * (number > 0) + marked.replace(b"\0", b"%08d" % number))
         file.write(closing.encode())
 
 
@@ -92,8 +146,11 @@ def table(posts, ids=True):
 
 
 def child(path):
-    """Read one file, and print the seconds, the posts read, the peak memory and any refusal."""
+    """Read one file, and print the seconds, CPU seconds, records, peak memory and any refusal."""
     process, peak, start = psutil.Process(), [0], time.perf_counter()
+
+    def cpu():
+        return sum(sum(one.cpu_times()[:2]) for one in (process, *process.children(True)))
 
     def watch():
         while True:
@@ -103,15 +160,15 @@ def child(path):
             time.sleep(0.01)
 
     threading.Thread(target=watch, daemon=True).start()
-    posts, refusal = 0, ""
+    records, refusal, before = 0, "", cpu()
     with tempfile.TemporaryDirectory() as folder, Workers() as workers:
         try:
             log = spool_posts(path, Path(folder), {}, workers).log
             assert not log.skipped["damaged"], log.notes
-            posts = log.read - log.skipped["not a post"]
+            records = log.read
         except WadaiError as error:
             refusal = str(error).replace(path, "FILE")
-        print(json.dumps([time.perf_counter() - start, posts, peak[0], refusal]))
+        print(json.dumps([time.perf_counter() - start, cpu() - before, records, peak[0], refusal]))
 
 
 def run(path, seconds=300):
@@ -120,30 +177,35 @@ def run(path, seconds=300):
     return json.loads(answer.stdout)
 
 
-def speed(path, scale):
+def speed(path, scale, only=""):
     def report(name):
-        seconds, posts, _, refusal = run(path)
+        seconds, cpu, records, _, refusal = run(path)
         megabytes = path.stat().st_size / 1e6
-        rates = f"{posts / seconds:>10,.0f} posts/s {megabytes / seconds:>5.0f} MB/s"
-        print(f"{name:<24}{posts:>10,} posts {megabytes:>6.0f} MB {rates} {refusal}", flush=True)
+        rates = f"{records / seconds:>10,.0f} a second {records / cpu:>10,.0f} a CPU second"
+        print(
+            f"{name:<40}{records:>10,} records {megabytes:>5.0f} MB {rates} {refusal}", flush=True
+        )
 
-    expected = json.loads((SAMPLES / "expected.json").read_bytes())
-    for name in (
-        *("x_v1.jsonl", "x_v2_pages.jsonl", "x_v2_flat.jsonl", "x_archive.zip"),
-        *("zeeschuimer.ndjson", "snscrape.jsonl", "bluesky_jetstream.jsonl", "bluesky_feed.json"),
-        *("mastodon_statuses.json", "mastodon_outbox.json", "misskey_notes.json"),
-        *("reddit_submissions.zst", "twarc.csv", "4cat.csv", "snscrape.csv", "brandwatch.csv"),
-        *("rtweet.csv", "twint.csv", "x_v2_stream.jsonl", "bluesky_jetstream_v2.jsonl"),
-    ):
-        posts = scale * (300_000 if name == "x_v1.jsonl" else 100_000)
-        write_sample(name, path, int(posts / len(expected[name])))
+    for name in filter(re.compile(only).search, SIZES):
+        write_sample(name, path, scale * max(SIZES[name], 150) / 10)
         report(name)
-    reddit = table(int(scale * 100_000)).rename({"time": "created_utc", "user": "author"})
-    reddit.with_columns(title="text").rename({"text": "selftext"}).collect().write_csv(path)
-    report("reddit-csv")
     for kind in ("parquet", "csv", "ndjson"):
-        getattr(table(int(scale * 1_000_000)).collect(), f"write_{kind}")(path)
-        report(f"table, {kind}")
+        if re.search(only, name := f"table.{kind}"):
+            getattr(table(int(scale * 1_000_000)).collect(), f"write_{kind}")(path)
+            report(name)
+
+
+def files(path, scale):
+    """Many files of ten posts each."""
+    count = int(scale * 5000)
+    posts = table(10 * count).collect()
+    for kind in ("csv", "ndjson", "parquet"):
+        (folder := path.with_name(kind)).mkdir()
+        for number, rows in enumerate(posts.iter_slices(10)):
+            getattr(rows, f"write_{kind}")(folder / f"{number}.{kind}")
+        seconds, cpu, records, _, refusal = run(folder)
+        assert records == posts.height, refusal
+        print(f"{count:,} {kind} files: {seconds:.1f} s, {cpu:.1f} CPU s", flush=True)
 
 
 def memory(path, scale):
@@ -152,7 +214,7 @@ def memory(path, scale):
         peaks = []
         for posts in (small, 10 * small):
             table(posts, ids).collect().write_parquet(path, compression="lz4")
-            seconds, _, peak, _ = run(path)
+            seconds, _, _, peak, _ = run(path)
             peaks.append(peak)
             print(f"{name}: {posts:,} posts, {seconds:.1f} s, peak {peak:.0f} MB", flush=True)
         print(f"{name}: {(peaks[1] - peaks[0]) * 2**20 / (9 * small):.1f} bytes a post")
@@ -175,7 +237,7 @@ def limits(path, scale):
         "damage": lambda: line * 30 + b"x\n" * 2**26,
     }.items():
         path.write_bytes(content())
-        seconds, _, peak, refusal = run(path, CAP_SECONDS)
+        seconds, _, _, peak, refusal = run(path, CAP_SECONDS)
         assert refusal, f"{name} was not refused"
         print(f"{name:<10}{seconds:>5.1f} s {peak:>5.0f} MB  {refusal}", flush=True)
 
@@ -185,5 +247,5 @@ if __name__ == "__main__":
         child(sys.argv[2])
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            part = {"speed": speed, "memory": memory, "limits": limits}[sys.argv[1]]
-            part(Path(scratch, "posts"), float(sys.argv[2]) if sys.argv[2:] else 1)
+            part = {"speed": speed, "files": files, "memory": memory, "limits": limits}[sys.argv[1]]
+            part(Path(scratch, "posts"), float(sys.argv[2]) if sys.argv[2:] else 1, *sys.argv[3:])

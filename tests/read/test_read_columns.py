@@ -232,3 +232,44 @@ def test_ids_that_became_numbers_late_in_a_sheet_lose_no_posts(tmp_path):
         for row, post_id in enumerate(ids):
             sheet.write_row(row + 1, 0, [str(post_id) if row < 1050 else post_id, DAY, f"n {row}"])
     assert read(tmp_path / "a.xlsx")[0]["id"].n_unique() == 1100
+
+
+def test_a_blank_time_is_named_by_its_line(tmp_path):
+    table_of_two = f"time,text\n{DAY},a\n,b\n{DAY},c\n ,d\n"
+    for content, line, count in (
+        (table_of_two, 3, 2),
+        (json_lines(toot(n, None if n == 1 else DAY) for n in range(3)), 2, 1),
+    ):
+        posts, log = read(save(tmp_path / "a", content))
+        assert (posts.height, log["skipped"]) == (2, {"without a time": count})
+        assert f"have no time and were skipped, the first at line {line}." in log["notes"][0]
+
+
+def toot(number, time):
+    uri = f"https://a.example/{number}"
+    return {"uri": uri, "created_at": time, "content": "a", "account": {"acct": "ann"}}
+
+
+def test_cells_as_a_spreadsheet_shows_them():
+    ids = ["1,809,422,013,551,349,761", "1.809.422.013.551.349.762", "1.5"]
+    posts, _ = read(
+        pl.DataFrame({"id": ids, "Date": "45479", "Time": "08:10", "text": list("abc")})
+    )
+    assert posts["id"].to_list() == ["1809422013551349761", "1809422013551349762", "1.5"]
+    assert set(posts["time"]) == {utc(2024, 7, 6, 8, 10)}
+
+
+@pytest.mark.parametrize(
+    ("row", "hour"),
+    [("1809500000000000001,240706 171000,道が通れない,", 8), (f"{DAY} 17:10,道が通れない", 17)],
+)
+def test_a_japanese_text_without_a_header_is_not_also_the_author(row, hour, tmp_path):
+    posts, _ = read(save(tmp_path / "a.csv", row))
+    assert posts.select("time", "user", "text").rows() == [
+        (utc(2024, 7, 6, hour, 10), None, "道が通れない")
+    ]
+
+
+def test_a_count_of_reactions_that_is_no_number_does_not_cost_the_message(tmp_path):
+    message = {"type": "message", "text": "a", "ts": "1720253400.1", "reactions": [{"count": None}]}
+    assert read(save(tmp_path / "a", json_lines([message])))[0]["likes"].to_list() == [None]

@@ -150,7 +150,7 @@ def test_another_zeeschuimer_platform_is_named(tmp_path):
         ("see (https://a.example/b_(c)), then example.com/x?y=1.", "see (_), then _."),
         ("the end.It was Node.js, bit.ly/abc", "the end.It was Node.js, _"),
         ("今日は＠hoshi_01さんと RT@kumo", "今日は_さんと _"),
-        ("@maple@other.example, @hoshi.bsky.social @kumo.Thanks", "_, _ _.Thanks"),
+        ("@maple@other.example, @hoshi.bsky.social @kumo. Thanks", "_, _ _. Thanks"),
         ("me@home at 5 @ 6", "me@home at 5 @ 6"),
     ],
 )

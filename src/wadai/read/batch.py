@@ -1,5 +1,6 @@
 """What a reader makes of one piece of an input."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -36,6 +37,22 @@ SHOWN_DAMAGE = 5
 
 
 @dataclass
+class Seams:
+    """Where each file begins among files that were joined."""
+
+    names: list[str] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=list)  # the lines of data before each
+    above: int = 0  # the header's lines
+
+    def place(self, line: int) -> tuple[int, str]:
+        """Return a line's number in its own file, and words that name that file."""
+        if not self.names:
+            return line, ""
+        number = max(0, bisect_left(self.offsets, line - self.above) - 1)
+        return line - self.offsets[number], f", in {self.names[number]}"
+
+
+@dataclass
 class Batch:
     """Everything in a piece that is not a post: counts, damage, and news of other posts."""
 
@@ -46,10 +63,20 @@ class Batch:
     closed_accounts: list[str] = field(default_factory=list)
     bios: dict[str, str] = field(default_factory=dict)
     undelivered: list[int] = field(default_factory=list)  # a stream's running totals
+    seams: Seams = field(default_factory=Seams)
 
     def damaged(self, line: int, why: str, count: int = 1) -> None:
         self.skipped[DAMAGED] += count
-        self.damage = sorted([*self.damage, (int(line), why)])[:SHOWN_DAMAGE]
+        line, file = self.seams.place(int(line))
+        self.damage = sorted([*self.damage, (line, why + file)])[:SHOWN_DAMAGE]
+
+    def point_out_untimed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Say where a piece's first post without a time is. Those are skipped later."""
+        if count := rows["time"].null_count():
+            line, file = self.seams.place(rows.filter(pl.col("time").is_null())["line"][0])
+            place = f"line {line:,}{file}".replace("{", "{{").replace("}", "}}")
+            self.remarks[f"{{}} posts have no time and were skipped, the first at {place}"] += count
+        return rows
 
     def add(self, later: "Batch") -> None:
         """Take in the counts of a later piece."""

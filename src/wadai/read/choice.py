@@ -231,7 +231,7 @@ def _guess(sample: Sample, roles: Roles, usual: Roles, may_guess: bool) -> list[
         found["text"] = [name for size, name in prose if 2 * size > prose[0][0]]
     if unnamed:
         found["url"], found["id"] = fitting(STATUS_URL + ".*"), fitting(r"\d{17,19}")
-        handles = [n for n in fitting(r"(?=.*[^\W\d])[\w.-]{3,30}") if not sample.time_kind(n)]
+        handles = [n for n in fitting(r"(?a)(?=.*[^\W\d])[\w.-]{3,30}") if not sample.time_kind(n)]
         found["user"] = found.get("user") or handles
     guessed = [role for role, names in found.items() if len(names) == 1 and not roles[role]]
     roles |= {role: found[role] for role in guessed}

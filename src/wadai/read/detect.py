@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from wadai.core.errors import WadaiError
 from wadai.read import columns, exports, limits
 from wadai.read.archives import ARCHIVED_POSTS
 from wadai.read.batch import Reader
+from wadai.read.bundles import BundleReader, Joined, bundled
 from wadai.read.columns import NoPosts
 from wadai.read.formats.blocks import TextFile
 from wadai.read.formats.delimited import CsvTable
@@ -19,7 +20,8 @@ from wadai.read.formats.frames import FrameTable, Table, frame_table
 from wadai.read.formats.header import Score
 from wadai.read.formats.jsonfile import JsonFile, is_json
 from wadai.read.formats.jsontable import JsonTable, fields
-from wadai.read.formats.layers import MISSHAPEN, layers
+from wadai.read.formats.layers import MISSHAPEN, is_by_position, layers
+from wadai.read.formats.layers import Path as Steps
 from wadai.read.formats.records import Platform, PlatformReader
 from wadai.read.formats.tabular import TableReader
 from wadai.read.options import ReadOptions, suggestion
@@ -41,14 +43,19 @@ def find_readers(
     passed_over: list[NoPosts] = []
     files = [item for item in inputs if isinstance(item, Input)]
     beside = {(other.path, other.member) for file in files for other in file.companions.values()}
+    inputs = [i for i in inputs if not (isinstance(i, Input) and (i.path, i.member) in beside)]
+    if options.get("format") not in _CONTAINERS:
+        score, shape = partial(columns.header_score, options=options), partial(_shape, options)
+        inputs = bundled(inputs, options.get("encoding"), score, shape, scratch)
     for item in inputs:
-        if isinstance(item, Input) and (item.path, item.member) in beside:
-            continue
         before, named = (len(readers), len(passed_over)), getattr(item, "named", True) is not False
         contents = list(open_input(item, options, scratch))
         for found in contents:
             try:
-                readers.append(_reader(found, options, notes, named and len(contents) == 1))
+                reader = _reader(found, options, notes, named and len(contents) == 1)
+                readers.append(
+                    BundleReader(reader, item.seams) if isinstance(item, Joined) else reader
+                )
             except NoPosts as error:
                 passed_over.append(error)
         if len(readers) == before[0]:
@@ -61,7 +68,7 @@ def find_readers(
         raise passed_over[0]
     notes += [f"Not read: {error}" for error in passed_over]
     if any(reader.format == bluesky.JETSTREAM.name for reader in readers):
-        for reader in readers:
+        for reader in (one.reader if isinstance(one, BundleReader) else one for one in readers):
             if isinstance(reader, PlatformReader) and reader.platform is bluesky.POST_VIEWS:
                 reader.platform = bluesky.POST_VIEWS_BY_DID
     if len({"tokens" in reader.columns for reader in readers}) > 1:
@@ -85,7 +92,7 @@ def open_input(
     else:
         # JSON is UTF-8 by definition; in UTF-16, it is recognised once it has been decoded.
         declared = "utf-8" if is_json(raw.removeprefix(codecs.BOM_UTF8)) else None
-        text = TextFile(item, options.get("encoding") or declared)
+        text = TextFile(item, item.encoding or options.get("encoding") or declared)
         if _EMPTY.fullmatch(start := text.start()):
             return
         if forced in ("json", *PLATFORMS) or (forced != "csv" and is_json(start)):
@@ -110,31 +117,54 @@ def _reader(
 ) -> Reader:
     if not isinstance(found, JsonFile):
         return TableReader(found, options, notes, is_of_posts)
-    head, forced, tz = found.head(), options.get("format"), options["tz"]
+    head, tz = found.head(), options["tz"]
     if x_archive.NOT_PUBLIC_POSTS.match(found.opening) or _is_includes(head):
         raise NoPosts(
             f"{found.name} is a part of an export that does not hold its public posts; "
             "name the export's folder or zip instead."
         )
-    score = partial(columns.header_score, options=options)
-    platforms = [p for name, p in PLATFORMS.items() if forced in (None, name)]
-    # As a table, an archive's posts would lose what its other files say of who may see them.
-    as_table = bool(columns.given(options)) and not found.text.file.companions
-    for platform in platforms if found.envelope else ():
+    for platform in _platforms(options) if found.envelope else ():
         if platform.context and _recognises(platform, found.envelope):
             return PlatformReader(found, (), platform, tz)
+    # As a table, an archive's posts would lose what its other files say of who may see them.
+    as_table = bool(columns.given(options)) and not found.text.file.companions
+    if recognised := _platform(head, options, as_table):
+        return PlatformReader(found, *recognised, tz)
+    score = partial(columns.header_score, options=options)
+    return TableReader(json_table(found, head, score), options, notes, is_of_posts)
+
+
+def _platforms(options: ReadOptions) -> list[Platform]:
+    return [p for name, p in PLATFORMS.items() if options.get("format") in (None, name)]
+
+
+def _platform(
+    head: list[Any], options: ReadOptions, as_table: bool
+) -> tuple[Steps, Platform] | None:
+    """Return the way to the records that a platform recognises, unless a table lies above them."""
+    forced, platforms = options.get("format") in PLATFORMS, _platforms(options)
     for path, records in layers(head):
-        is_table = forced not in PLATFORMS and score(list(fields(records))) == 2
+        is_table = not forced and columns.header_score(list(fields(records)), options) == 2
         if is_table and as_table:
             break
         for platform in platforms:
             if any(_recognises(platform, record) for record in records[:100]):
-                return PlatformReader(found, path, platform, tz)
+                return path, platform
         if is_table:
             break
-    if forced in PLATFORMS:
-        return PlatformReader(found, (), platforms[0], tz)
-    return TableReader(json_table(found, head, score), options, notes, is_of_posts)
+    return ((), platforms[0]) if forced else None
+
+
+def _shape(options: ReadOptions, records: list[Any]) -> Hashable:
+    """Return what JSON files must share to be read as one, or None if they hold no posts."""
+    if _is_includes(records):
+        return None
+    if recognised := _platform(records, options, bool(columns.given(options))):
+        return recognised[0], recognised[1].name
+    for path, rows in layers(records):
+        if columns.header_score(names := sorted(fields(rows)), options) == 2:
+            return None if is_by_position(path) else (path, *names)
+    return None
 
 
 def _is_includes(head: list[Any]) -> bool:

@@ -171,7 +171,7 @@ EXPORTS = {
     "apify-instagram": Export(
         ("ownerUsername", "timestamp"),
         {"id": "shortCode|id", "user": "ownerUsername", "url": "commentUrl|url"},
-        lambda: {"likes": pl.col("likes").cast(pl.String).replace("-1", None)},  # hidden
+        lambda: {"likes": pl.col("likes").cast(pl.String).replace(["-1", "-1.0"], None)},  # hidden
         adjoining_tags=True,
     ),
     "apify-tiktok": Export(
@@ -236,10 +236,10 @@ def recognise(names: Sequence[str], options: ReadOptions) -> str:
 
 def names_for(row: list[str]) -> list[str]:
     """Return the names of a file that has no header, if its first row shows it to be Twilog's."""
-    if len(row) == 3 and row[0].isdigit() and re.fullmatch(r"\d{6} \d{6}", row[1]):
-        return [_TWILOG[0], *_TWILOG[2:4]]  # the older form
+    if len(row) > 2 and not any(row[3:]) and re.fullmatch(r"\d+,\d{6} \d{6}", ",".join(row[:2])):
+        return [_TWILOG[0], *_TWILOG[2:4], *row[3:]]  # the older form
     link = re.match(STATUS_URL, row[1]) if len(row) in (4, 5) else None
-    if link and (clock := re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?) (\d\d?):(\d\d).*", row[2])):
+    if link and (clock := re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?)[ T](\d\d?):(\d\d).*", row[2])):
         written = "{}-{:0>2}-{:0>2} {:0>2}:{}+09:00".format(*clock.groups())
         issued = ((int(link[2]) >> 22) + ID_EPOCH_MS) / 1000
         with suppress(ValueError):

@@ -10,6 +10,8 @@ _SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+?\d+$"
 _ZEROED = r"^\d{15}0+$"  # Excel keeps 15 digits
 ROUNDED_ACCOUNT = r"^\d([.,]\d{1,9})?[eE]\+\d\d$"  # with more digits, accounts still differ
 _GUARDED = r"""^(?:'|=")?(\d+)(?:"|\.0)?$"""
+_GROUPED = r"^[0-9]{1,3}(?:[,. \u00a0\u202f][0-9]{3}){4,}$"  # by thousands
+_MARKED = r"^(?:['=]|[0-9]+[,. \u00a0\u202f])"
 _NEIGHBOURS = 21
 _REPLACED = "{} ids had been rounded, as spreadsheets do, and were replaced with new ones"
 _UNKNOWN = "{} authors' ids had been rounded, as spreadsheets do, so those authors are unknown"
@@ -25,8 +27,10 @@ def with_sound_ids(rows: pl.DataFrame, links_name_posts: bool, batch: Batch) -> 
     """Undo a spreadsheet's marks; replace a rounded id with the permalink's, or with none."""
     post_id, user = pl.col("id"), pl.col("user")
     for name in ("id", "user", *LINKS):
-        if rows[name].count() and rows[name].str.contains(r"^['=]|\.0$").any():
-            rows = rows.with_columns(pl.col(name).str.replace(_GUARDED, "$1"))
+        if rows[name].count() and rows[name].str.contains(_MARKED).any():
+            cell = pl.col(name).str.replace(_GUARDED, "$1")
+            bare = pl.when(cell.str.contains(_GROUPED)).then(cell.str.replace_all(r"\D", ""))
+            rows = rows.with_columns(bare.otherwise(cell))
     if unknown := int(rows["user"].str.contains(ROUNDED_ACCOUNT).sum()):
         rows = rows.with_columns(pl.when(~user.str.contains(ROUNDED_ACCOUNT)).then(user))
     authors = rows["user"].count()

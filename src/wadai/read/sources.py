@@ -48,6 +48,7 @@ class Input:
     member: str | None = None
     named: bool = True  # False if found in a folder or archive, where other files may lie too
     companions: dict[str, "Input"] = field(default_factory=dict)
+    encoding: str | None = None  # of a copy that was decoded as it was made
 
     @property
     def folder(self) -> str:

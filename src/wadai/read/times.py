@@ -17,6 +17,7 @@ TIME = pl.Datetime("us", "UTC")
 ID_EPOCH_MS = 1288834974657  # X's ids count milliseconds from here, above their 22 lowest bits
 CLOCK_ALONE = r"^(?:1899-12-3[01] )?((?:午[前後] ?)?\d\d?(?::\d|時| ?[aApP]\.?[mM]\b)[^/年]{0,24})$"
 Kind = Literal["date", "time", "clock"]
+_EXCEL_EPOCH = datetime(1899, 12, 30)
 _NAIVE = pl.Datetime("us")
 _EARLIEST, _LATEST = datetime(1900, 1, 2, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
 
@@ -154,7 +155,9 @@ def _spelled(text: str, order: str | None, zone: str = "UTC") -> tuple[datetime,
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split()).strip("'")
     if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):  # Excel counts days
         elapsed = round(float(text.replace(",", ".")) * 86400)
-        return datetime(1899, 12, 30) + timedelta(seconds=elapsed), False
+        return _EXCEL_EPOCH + timedelta(seconds=elapsed), False
+    if day := re.match(r"([2-7]\d{4}) (?=\d\d?:)", text):  # and may have the clock beside them
+        text = f"{_EXCEL_EPOCH + timedelta(int(day[1])):%Y-%m-%d} {text[day.end() :]}"
     text = _COMPACT.sub(lambda m: "{}-{}-{} {}:{}:{}".format(*m.groups("00")), text)
     text = re.sub(r" 00:00:00 (?=\d+:)", " ", text)  # a date cell, then a clock cell
     try:

@@ -17,7 +17,7 @@ from wadai.read.formats.blocks import NOT_TEXT, Block, TextFile
 from wadai.read.formats.frames import explained
 from wadai.read.formats.header import Header, Score, find_header
 
-_SEPARATORS = ",\t;|"
+SEPARATORS = ",\t;|"
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 _STRAY = "\ufdd0"  # a non-character; stands in for a quote that is part of the text
 
@@ -30,7 +30,7 @@ class CsvTable:
         data = text.start()
         start = data.decode(errors="replace")
         found = {
-            key: _header(start, key, score) for key in _SEPARATORS if key == "," or key in start
+            key: _header(start, key, score) for key in SEPARATORS if key == "," or key in start
         }
         self.separator = max(found, key=lambda key: found[key].rating)
         _, header, self._header_line = found[self.separator]

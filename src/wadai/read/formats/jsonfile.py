@@ -4,12 +4,13 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
-from msgspec import DecodeError
+from msgspec import DecodeError, Raw
 from msgspec.json import Decoder, decode
 
 from wadai.core.arrays import Ints
@@ -38,8 +39,26 @@ def is_json(start: bytes) -> bool:
 
 def _is_lines(start: bytes) -> bool:
     lines = [line for line in start.split(b"\n", 20)[:20] if line.strip()]
-    whole = sum(line.startswith(b"{") and isinstance(_loads(line), dict) for line in lines)
+    whole = sum(line.startswith(b"{") and _is_object(line) for line in lines)
     return whole > 0 and 2 * whole >= len(lines) - 1 and not re.match(rb"\s*\[|window", start)
+
+
+def _is_object(line: bytes) -> bool:
+    try:
+        return bool(decode(line, type=Raw))
+    except _UNPARSED:
+        return isinstance(_loads(line), dict)
+
+
+def whole_records(data: bytes) -> tuple[list[Any], bool]:
+    """Return a small file's records, and whether they are lines; none, if any is damaged."""
+    if data.count(b"[") + data.count(b"{") > limits.NESTING and _may_nest(data):
+        return [], False
+    with suppress(*_UNPARSED):
+        if _is_lines(data):
+            return [decode(line) for line in data.split(b"\n") if line.strip()], True
+        return [decode(data)], False
+    return [], False
 
 
 class JsonFile:

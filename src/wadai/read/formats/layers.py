@@ -40,6 +40,11 @@ def layers(records: list[Any]) -> Iterator[tuple[Path, list[Record]]]:
                 queue.append(((*path, step), [row for i in items for row in _step(i, step) or ()]))
 
 
+def is_by_position(path: Path) -> bool:
+    """Say whether a path leads into a table as pandas writes one, which must be alone in a file."""
+    return not {_BY_COLUMN, _BY_ROW}.isdisjoint(path)
+
+
 def unwrapped(
     file: JsonFile, piece: Block, path: Path, batch: Batch, wanted: Wanted | None
 ) -> Iterator[tuple[int, Any]]:

@@ -77,6 +77,14 @@ def titled(title: str | None, body: str | None) -> str:
     return f"{title}\n\n{body}" if title and body else title or body or ""
 
 
+def reacted(reactions: list[Record] | None) -> int | None:
+    """Add up a message's reactions. A count that is no number does not cost the message."""
+    try:
+        return None if reactions is None else sum([int(one["count"]) for one in reactions])
+    except MISSHAPEN:
+        return None
+
+
 def each(items: Iterable[Any], read: Callable[..., Post | str], *more: Any) -> Iterator[Post | str]:
     """Read the items of one record, so that a damaged one does not cost the others."""
     for item in items:
@@ -107,7 +115,7 @@ class PlatformReader:
         return self.file.pieces()
 
     def read(self, piece: Block, batch: Batch) -> pl.DataFrame:
-        return self.frame(self.posts(piece, batch, self.context()), batch)
+        return batch.point_out_untimed(self.frame(self.posts(piece, batch, self.context()), batch))
 
     def context(self) -> Any:
         if self.platform.context is None:

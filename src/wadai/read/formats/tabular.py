@@ -78,7 +78,7 @@ class TableReader:
             self._check_texts(piece, rows)
         if remark := self._export.remark:
             batch.remarks[remark] += rows.height
-        return rows.select(
+        rows = rows.select(
             *("id", "time", "user", "text", "hashtags", "bio", "lang", "url", *LINKS),
             *(to_counts(rows[role]).alias(role) for role in COUNTS),
             *["tokens"] * ("tokens" in rows.columns),
@@ -86,6 +86,7 @@ class TableReader:
             is_repost=self._is_repost(),
             line="_line",
         )
+        return batch.point_out_untimed(rows)
 
     def _posts(self, rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
         """Leave out empty rows, repeated headers and notices."""

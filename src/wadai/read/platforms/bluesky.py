@@ -42,6 +42,11 @@ def _post(uri: str, time: str, user: str, record: Record, bio: str | None = None
     return Post(uri, time, user, record["text"], tags or None, False, bio, lang, url, parent)
 
 
+def witnessed(event: Record) -> int:
+    """Return when Jetstream saw an event, in microseconds since 1970."""
+    return int(event["time_us"]) if "time_us" in event else round(_seconds(event["time"]) * 1e6)
+
+
 def jetstream(record: Record, batch: Batch, context: object) -> Iterator[Post | str]:
     if "payload" in record:
         event = commit = record["payload"]
@@ -53,8 +58,7 @@ def jetstream(record: Record, batch: Batch, context: object) -> Iterator[Post | 
         did, operation = event["did"], commit["operation"]
         uri = f"at://{did}/{collection}/{commit['rkey']}"
         if operation != "delete":
-            server = event["time_us"] / 1e6 if "time_us" in event else _seconds(event["time"])
-            time = _time(commit["record"], server, batch)
+            time = _time(commit["record"], witnessed(event) / 1e6, batch)
             if collection == _REPOST:
                 original = commit["record"].get("subject", NOTHING).get("uri")
                 yield Post(uri, time, did, "", is_repost=True, repost_of=original)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from wadai.read.batch import Batch
-from wadai.read.formats.records import NOTHING, Platform, Post, Record, each, envelope_of
+from wadai.read.formats.records import NOTHING, Platform, Post, Record, each, envelope_of, reacted
 from wadai.read.log import NOT_A_POST, PRIVATE
 
 _WRITTEN = ("Default", "Reply", "20", "23")  # the last two answer a command
@@ -24,7 +24,7 @@ def _message(message: Record, place: Record) -> Post | str:
         return NOT_A_POST
     if not channel["type"].startswith("Guild") or "Private" in channel["type"]:
         return PRIVATE
-    forwarded, reactions = message.get("forwardedMessage"), message.get("reactions")
+    forwarded = message.get("forwardedMessage")
     text, number = (forwarded or message)["content"], author.get("discriminator") or "0000"
     source = (message.get("reference") or NOTHING).get("messageId")
     return Post(
@@ -37,7 +37,7 @@ def _message(message: Record, place: Record) -> Post | str:
         url=f"https://discord.com/channels/{place['guild']['id']}/{channel['id']}/{message['id']}",
         reply_to=source if message["type"] == "Reply" else None,
         repost_of=source if forwarded else None,
-        likes=None if reactions is None else sum([reaction["count"] for reaction in reactions]),
+        likes=reacted(message.get("reactions")),
     )
 
 

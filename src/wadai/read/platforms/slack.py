@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wadai.read.batch import Batch
-from wadai.read.formats.records import NOTHING, Platform, Post, Record, Surroundings
+from wadai.read.formats.records import NOTHING, Platform, Post, Record, Surroundings, reacted
 from wadai.read.log import NOT_A_POST, PRIVATE
 
 _WRITTEN = (None, "thread_broadcast", "bot_message", "me_message", "file_share")
@@ -41,7 +41,7 @@ def export(record: Record, batch: Batch, channel: _Channel) -> Iterator[Post | s
     elif record["type"] != "message" or record.get("subtype") not in _WRITTEN:
         yield NOT_A_POST
     else:
-        time, user, reactions = record["ts"], record.get("user"), record.get("reactions")
+        time, user = record["ts"], record.get("user")
         name = channel.names.get(user or "") or (record.get("user_profile") or NOTHING).get("name")
         thread = record.get("thread_ts", time)
         yield Post(
@@ -51,7 +51,7 @@ def export(record: Record, batch: Batch, channel: _Channel) -> Iterator[Post | s
             _MARKUP.sub(shown, record["text"]),
             [],  # a # names a channel
             reply_to=None if thread == time else f"{channel.id}/{thread}",
-            likes=sum(reaction["count"] for reaction in reactions) if reactions else None,
+            likes=reacted(record.get("reactions")),
             escaped=True,
         )
 

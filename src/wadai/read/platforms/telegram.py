@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wadai.core.objects import rich_text
 from wadai.read.batch import Batch
-from wadai.read.formats.records import Platform, Post, Record, each, envelope_of
+from wadai.read.formats.records import Platform, Post, Record, each, envelope_of, reacted
 from wadai.read.log import NOT_A_POST, PRIVATE
 
 _PUBLIC = ("public_channel", "public_supergroup")
@@ -32,7 +32,6 @@ def _message(message: Record, chat: Record) -> Post | str:
     prefix = f"{chat['id']}/" if "id" in chat else ""
     pieces, parent = message["text"], message.get("reply_to_message_id")
     marked = () if isinstance(pieces, str) else [p for p in pieces if isinstance(p, dict)]
-    reactions = message.get("reactions")
     return Post(
         f"{prefix}{message['id']}",
         str(message.get("date_unixtime") or message["date"]),
@@ -41,7 +40,7 @@ def _message(message: Record, chat: Record) -> Post | str:
         [piece["text"] for piece in marked if piece["type"] == "hashtag"] or None,
         "forwarded_from" in message,
         reply_to=f"{prefix}{parent}" if parent and "reply_to_peer_id" not in message else None,
-        likes=sum(reaction["count"] for reaction in reactions) if reactions else None,
+        likes=reacted(message.get("reactions")),
     )
 
 
