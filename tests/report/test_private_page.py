@@ -14,6 +14,7 @@ MENTIONS = {
     "@zqx_handle": "zqx_handle",
     "＠zqwide": "#ZQwide",
     "u/zqreddit": "zqreddit",
+    "これはu/zqtouch": "zqtouch",
     "/u/zq-dashed": "zq-dashed",
     "@zqfirst-zqlast.de": "zqlast",
     "@zqsky.bsky.social": "zqsky",
@@ -39,7 +40,7 @@ def test_no_planted_name_is_in_any_byte_of_the_private_page(tmp_path):
         posts_about(f"story{a}a story{a}b story{a}c story{a}d", 40, day).with_columns(
             pl.col("text") + f" {word}" + (f" {name}" if name in MENTIONS else "")
         )
-        for day, (a, (name, word)) in enumerate(zip("abcdefghijklmnopq", names, strict=True), 10)
+        for day, (a, (name, word)) in enumerate(zip("abcdefghijklmnopqr", names, strict=True), 10)
     ]
     news += [posts_about(FLOOD, 1, 2, users=[name]) for name in AUTHORS]
     users = pl.DataFrame({"user": [f"user{i}" for i in range(2000)]})

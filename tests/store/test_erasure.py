@@ -86,6 +86,28 @@ def test_links_and_counts_are_stored_and_no_link_to_a_deleted_post_stays(tmp_pat
     assert stored()[-1] == ("hal", "zq1parent", None, 1)
 
 
+def test_a_closed_bluesky_account_is_in_no_link_even_to_a_post_that_was_never_read(tmp_path):
+    def event(did, kind, **fields):
+        return {"did": did, "time_us": int(NOON.timestamp() * 1e6), "kind": kind, kind: fields}
+
+    def create(did, kind, **record):
+        record |= {"$type": (name := f"app.bsky.feed.{kind}"), "createdAt": NOON.isoformat()}
+        return event(did, "commit", operation="create", collection=name, rkey="3k", record=record)
+
+    unread = {"uri": "at://did:plc:zqgone/app.bsky.feed.post/3a"}
+    records = [
+        create("did:plc:bob", "post", text="tea", reply={"parent": unread, "root": unread}),
+        create("did:plc:cy", "repost", subject=unread),
+    ]
+    out = tmp_path / "out"
+    wadai.analyze([quiet(), json_lines(tmp_path / "old.jsonl", records)], out)
+    assert traces(out, ["zqgone"]) != []
+    closing = event("did:plc:zqgone", "account", active=False, status="deleted")
+    users = wadai.update(out, json_lines(tmp_path / "new.jsonl", [closing])).posts.collect()["user"]
+    assert [user for user in users if user.startswith("did")] == ["did:plc:bob"]
+    assert traces(out, ["zqgone"]) == []
+
+
 @pytest.mark.parametrize("model", ["btm", "hashtag-lda"])
 def test_forgetting_an_events_authors_leaves_no_label_of_it(tmp_path, model):
     names = [f"zqwitness{letter}" for letter in "abcdefghijkmnop"]

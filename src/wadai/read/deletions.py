@@ -76,7 +76,8 @@ class Deletions:
     def has_links(self, ids: pl.Series) -> Bools:
         """Say which ids have been a deleted post's. An edited post may still be linked to."""
         gone = (mask for reason, mask in self._find("id", ids) if reason != EDITED)
-        return np.asarray(np.any([self._has_any("link", ids), *gone], axis=0))
+        of_closed = self.has_accounts(ids.str.extract("^at://([^/]+)/"))  # as on Bluesky
+        return np.asarray(np.any([self._has_any("link", ids), of_closed, *gone], axis=0))
 
     def has_accounts(self, names: pl.Series) -> Bools:
         return self._has_any("account", _accounts(names))
@@ -89,6 +90,8 @@ class Deletions:
         return np.asarray(np.any(found, axis=0))
 
     def _find(self, kind: str, keys: pl.Series) -> Iterator[tuple[str, Bools]]:
+        if not self.has(kind):
+            return
         hashes = _hash(keys.fill_null(""))
         for own, reason, ordered in self._sets():
             if own == kind:

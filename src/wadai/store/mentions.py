@@ -8,7 +8,8 @@ from wadai.text.corpus import Corpus
 
 # Wider than any platform's own rule, as a name that is missed here could be published.
 _NAME = r"[A-Za-z0-9_](?:[A-Za-z0-9_.+-]*[A-Za-z0-9_])?"
-_SIGN = r"[@＠]|\b(?:u|user|profile)/|\b(?:t\.me|x\.com|twitter\.com|instagram\.com)/"
+_PATH = r"(?:u|user|profile|t\.me|x\.com|twitter\.com|instagram\.com)/"
+_SIGN = rf"[@＠]|(?:^|[^A-Za-z0-9@＠]){_PATH}"  # not \b, as Japanese may touch a mention
 _EMAIL = rf"{_NAME}@{_NAME}\.[A-Za-z]{{2,}}"
 ANY_MENTION = rf"{_EMAIL}|(?:{_SIGN})(?:{_NAME}(?:@{_NAME})?|\w+)"
 
