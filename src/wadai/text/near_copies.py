@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Ints
+from wadai.core.arrays import Bools, Ints
 from wadai.core.kernels import kernel
 from wadai.core.workers import Workers
 from wadai.text.corpus import Corpus
@@ -44,6 +44,15 @@ def near_copies(corpus: Corpus, workers: Workers) -> Ints:
     for block in blocks:
         _join_groups(*block, *texts, bands, uses, groups)
     return groups
+
+
+def is_distinctive(corpus: Corpus, texts: Ints) -> Bools:
+    """Say which of some texts are long enough that two people would seldom both think of them."""
+    pieces = corpus.pieces.take(texts)
+    used, ids = np.unique(pieces.ids, return_inverse=True)
+    codes = _word_codes(pieces.table[used])
+    running = np.append(0, np.cumsum(((codes > 0) + (codes & 1))[ids]))
+    return np.asarray(np.diff(running[pieces.offsets]) >= LEAST_SHARED)
 
 
 def _word_codes(table: pl.DataFrame) -> Ints:

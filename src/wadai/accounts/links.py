@@ -1,0 +1,66 @@
+"""Which post each reply answers, and which each repost passes on."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from wadai.accounts.stored import StoredPosts
+from wadai.core.arrays import Bools, Ints
+from wadai.text.corpus import Corpus
+
+FEWEST_WORDS = 3  # of a text that is to show whose post a repost repeats
+
+
+class Links(NamedTuple):
+    """For each post, another's place in the corpus, or −1."""
+
+    parent: Ints
+    original: Ints  # where the original was not collected, its first repost stands for it
+
+
+def first_copies(corpus: Corpus, copy_of: Ints) -> Ints:
+    """Return, for each post, the earliest of its text and near-copies; at a tie, not a repost."""
+    return _earliest(copy_of[corpus.text], corpus.n_texts, 2 * corpus.time + corpus.is_repost)
+
+
+def find_links(corpus: Corpus, first_copy: Ints, stored: StoredPosts) -> Links:
+    """Follow ids. A repost without one repeats the first post of its text, if that is long."""
+    parent, original = np.full((2, corpus.n_posts), -1, np.int32)
+    is_long: Bools = np.diff(corpus.offsets)[corpus.text] >= FEWEST_WORDS
+    original[corpus.is_repost & is_long] = first_copy[corpus.is_repost & is_long]
+    named = stored.select(
+        *(pl.when(c.is_not_null()).then(c.hash()) for c in map(pl.col, ("reply_to", "repost_of")))
+    )
+    if not any(column.count() for column in named):
+        return Links(parent, original)
+
+    ids = stored.select(pl.col("id").hash()).to_series().to_numpy()
+    order = np.argsort(ids, kind="stable").astype(np.int32)
+    ids = ids[order]
+
+    def follow(column: pl.Series) -> tuple[Ints, Ints, Ints]:
+        rows = column.is_not_null().arg_true().to_numpy()
+        wanted = column.drop_nulls().to_numpy()
+        distinct, same = np.unique(wanted, return_inverse=True)
+        places = np.searchsorted(ids, distinct).clip(max=len(ids) - 1)
+        return rows, np.where(ids[places] == distinct, order[places], -1)[same], same
+
+    rows, found, _ = follow(named["reply_to"])
+    parent[rows] = found
+    rows, found, same = follow(named["repost_of"])
+    original[rows] = np.where(
+        found >= 0, found, rows[_earliest(same, len(rows), corpus.time[rows])]
+    )
+    parent[corpus.is_repost] = -1  # a repost of a reply may carry its link
+    return Links(parent, original)
+
+
+def _earliest(group: Ints, n_groups: int, time: Ints) -> Ints:
+    """Return, for each item, the place of its group's earliest."""
+    soonest = np.full(n_groups, np.iinfo(np.int64).max)
+    np.minimum.at(soonest, group, time)
+    places = np.flatnonzero(time == soonest[group]).astype(np.int32)
+    first = np.full(n_groups, len(group), np.int32)
+    np.minimum.at(first, group[places], places)
+    return first[group]
