@@ -39,6 +39,10 @@ def groupings(accounts: pl.Series, users: pl.DataFrame | None) -> list[Grouping]
     return [Grouping.of(values) for values in columns if not _why_skipped(values)]
 
 
+def grouping_columns(accounts: pl.Series, users: pl.DataFrame) -> list[str]:
+    return [grouping.column for grouping in groupings(accounts, users)]
+
+
 def coverage(
     accounts: pl.Series, account: Ints, users: pl.DataFrame | None
 ) -> tuple[pl.DataFrame, list[str]]:

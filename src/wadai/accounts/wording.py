@@ -128,14 +128,21 @@ def _telling(
 
     accounts, said = totals(None), totals(np.diff(shared.used.indptr)[known])
     z = log_odds(inside, users, said[one, group], said.sum(axis=1)[one])
-    high = z >= LEAST_Z
-    group, term, inside, one, users, z = (a[high] for a in (group, term, inside, one, users, z))
+    high = np.flatnonzero(z >= LEAST_Z)
+    group, term, inside, one, users = (a[high] for a in (group, term, inside, one, users))
     chance = hypergeometric_tail(inside, users, accounts[one, group], accounts.sum(axis=1)[one])
     n_tests = np.bincount(shared.set, is_tested, n_sets) * (accounts >= FEWEST_IN_GROUP).sum(axis=1)
     # Benjamini and Hochberg's rule. If no group differs, its rate is the chance of any finding.
     p = pl.col("p")
     passes = p * pl.col("n_tests") <= FALSE_DISCOVERY_RATE * p.rank("max")
-    table = {"set": one, "code": group, "term": term, "z": z, "p": chance, "n_tests": n_tests[one]}
+    table = {
+        "set": one,
+        "code": group,
+        "term": term,
+        "z": z[high],
+        "p": chance,
+        "n_tests": n_tests[one],
+    }
     return (
         pl.DataFrame(table)
         .filter(p <= FALSE_DISCOVERY_RATE)
