@@ -10,6 +10,7 @@ from store.make_stored_folder import FIRST, NOON, SECRET
 from typer.testing import CliRunner
 
 import wadai
+from wadai.accounts.attributes import Attributes
 from wadai.cli import app
 
 
@@ -124,6 +125,23 @@ def test_forgetting_an_events_authors_leaves_no_label_of_it(tmp_path, model):
     assert result.volumes["posts"].sum() == pytest.approx(len(posts) - 80)
     wadai.analyze(posts, tmp_path, replace=True)
     assert traces(tmp_path, markers) == []
+
+
+def test_inferred_attributes_go_with_their_account(tmp_path):
+    mine = posts_about(FLOOD, 2, 3).with_columns(user=pl.Series(["zqann", "zqbob"]))
+    posts = quiet(mine)
+    wadai.analyze(posts, tmp_path)
+    guesses = pl.DataFrame({"user": ["ZQann", "zqbob", "=cy", "elsewhere"], "score": -0.5})
+    keywords = pl.DataFrame({"keyword": "tea", "inferred": 1})
+    Attributes(guesses, keywords, None, []).save(tmp_path)
+    wadai.forget(tmp_path, users="zqann", ids=posts.filter(user="zqbob")["id"].to_list())
+    assert traces(tmp_path, ["zqann", "zqbob"]) == []
+    assert pl.read_csv(tmp_path / "attributes.csv").rows() == [("'=cy", -0.5), ("elsewhere", -0.5)]
+
+    (tmp_path / "attributes.csv").write_text("my own notes")
+    said = CliRunner().invoke(app, ["forget", str(tmp_path), "--id", "post-1"]).output
+    assert "own attributes.csv may still hold" in said
+    assert (tmp_path / "attributes.csv").read_text() == "my own notes"
 
 
 def test_forgetting_a_row_number_spares_the_next_files_post_of_that_number(tmp_path):

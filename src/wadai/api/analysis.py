@@ -12,7 +12,7 @@ from wadai.core import progress
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
 from wadai.job.flow import run_job
-from wadai.job.forgetting import ask_to_forget, deletions_in
+from wadai.job.forgetting import ask_to_forget, deletions_in, drop_accounts
 from wadai.job.migration import migrate
 from wadai.job.state import State
 from wadai.read.options import ReadOptions, check_zone, normalise_options
@@ -22,7 +22,7 @@ from wadai.report.build import own_pages
 from wadai.settings import Settings
 from wadai.store.contents import locate
 from wadai.store.layout import Store
-from wadai.store.ownership import refuse_to_lose_work, writing_result
+from wadai.store.ownership import account_tables, refuse_to_lose_work, writing_result
 from wadai.text.tokenizer import Tokenizer
 
 _FOR_ONE_RUN = ("until", "encoding", "format")
@@ -187,9 +187,12 @@ def _revising(folder: str | PathLike[str], verbose: bool) -> Iterator[tuple[Stat
     """Yield a stored result, and the draft that is to replace it."""
     store = Store(locate(folder))
     store.read_run()  # a folder without a result is refused before it is locked
-    with progress.shown(verbose), writing_result(store.folder) as draft:
+    tables = account_tables(store.folder)
+    with progress.shown(verbose), writing_result(store.folder, also=tables) as draft:
         state = migrate(State.read(store))
         yield state, Store(draft)
+        for name in tables:
+            drop_accounts(store.folder / name, state, Store(draft))
         state.corpus = None  # Windows cannot move a file that is still mapped
 
 

@@ -1,10 +1,12 @@
 """Deletions that come from the user or from a replaced result, and not from a file of posts."""
 
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from wadai.accounts.names import account_key
 from wadai.core.errors import WadaiError
 from wadai.job.migration import migrate
 from wadai.job.state import State
@@ -12,6 +14,7 @@ from wadai.read.deletions import Deletions
 from wadai.read.identity import ISSUED
 from wadai.read.parts import read_part
 from wadai.store.layout import Store
+from wadai.text.corpus import Corpus
 
 
 def ask_to_forget(state: State, names: list[str], ids: list[str]) -> None:
@@ -48,6 +51,19 @@ def ask_to_forget(state: State, names: list[str], ids: list[str]) -> None:
     by_id = pl.concat(posts["is"] for posts in held).to_numpy()
     by_account = np.append(is_asked, False)[state.corpus.account]
     state.unwanted = np.union1d(state.unwanted, np.flatnonzero(by_id | by_account))
+
+
+def drop_accounts(table: Path, state: State, draft: Store) -> None:
+    """Copy a CSV file about accounts into a finished draft, without those that the job erased."""
+    assert state.corpus
+    rows = pl.read_csv(table.read_bytes(), infer_schema=False)
+    user = rows["user"].str.strip_prefix("'")  # a guard against spreadsheet formulas
+    listed, before, after = map(
+        account_key, (user, state.corpus.accounts, Corpus.open(draft.corpus_folder).accounts)
+    )
+    has_left = listed.is_in(before.implode()) & ~listed.is_in(after.implode())
+    kept = rows.filter(~has_left, ~state.deletions.has_accounts(user))
+    kept.write_csv(draft.folder / table.name, include_bom=True)
 
 
 def deletions_in(store: Store) -> Deletions:

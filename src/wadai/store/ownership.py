@@ -2,11 +2,13 @@
 
 import json
 import tempfile
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import polars as pl
 
+from wadai.accounts.attributes import FILES as ATTRIBUTE_FILES
 from wadai.core import ledger
 from wadai.core.errors import WadaiError
 from wadai.core.folder import writing
@@ -17,12 +19,21 @@ from wadai.store.edits import Edits
 from wadai.store.layout import ENTRIES, Store
 from wadai.store.posts import EXPORTED
 
+ATTRIBUTES_FILE = ATTRIBUTE_FILES[0]
 _STORED = {".npy", ".npz", ".parquet"}
 
 
-def writing_result(folder: Path, *, only: list[str] | None = None) -> AbstractContextManager[Path]:
+def writing_result(
+    folder: Path, *, only: Sequence[str] = (), also: Sequence[str] = ()
+) -> AbstractContextManager[Path]:
     """Yield a draft that replaces a result with all its pages, or `only` some of its files."""
-    return writing(folder, only or {*ENTRIES, *page_names(folder)}, _may_replace)
+    return writing(folder, only or {*ENTRIES, *page_names(folder), *also}, _may_replace)
+
+
+def account_tables(folder: Path) -> list[str]:
+    """Return the tables of named accounts that `wadai attributes` wrote, if unchanged."""
+    path, recorded = folder / ATTRIBUTES_FILE, ledger.checksums(folder).get(ATTRIBUTES_FILE)
+    return [path.name] if path.is_file() and ledger.checksum(path) == recorded else []
 
 
 def page_names(folder: Path) -> list[str]:
@@ -33,8 +44,9 @@ def page_names(folder: Path) -> list[str]:
 
 def users_copies(folder: Path) -> list[str]:
     """Return the files that came from a result but are now the user's, which nothing rewrites."""
-    copies = {*folder.glob("*.kept-*"), *filter(is_report, folder.iterdir())}
-    return sorted({path.name for path in copies} - {*page_names(folder)})
+    copies = {*folder.glob("*.kept-*"), *folder.glob(ATTRIBUTES_FILE)}
+    copies |= {*filter(is_report, folder.iterdir())}
+    return sorted({path.name for path in copies} - {*page_names(folder), *account_tables(folder)})
 
 
 def is_report(path: Path) -> bool:
