@@ -147,11 +147,11 @@ def test_a_changed_hash_only_stores_a_text_again(part, build):
     assert [texts_of(corpus)[text] for text in corpus.text] == [["dam", "break"], *[["flood"]] * 2]
 
 
-@pytest.mark.parametrize("japanese_for_processes", [0, 10**9])
-def test_same_on_any_workers_and_chunks(stream, build, monkeypatch, japanese_for_processes):
+@pytest.mark.parametrize("bytes_for_processes", [0, 10**9])
+def test_same_on_any_workers_and_chunks(stream, build, monkeypatch, bytes_for_processes):
     expected = contents(build(stream[0]))
     monkeypatch.setattr(tokenizer_module, "CHUNK", 60)
-    monkeypatch.setattr(tokenizer_module, "_JAPANESE_FOR_PROCESSES", japanese_for_processes)
+    monkeypatch.setattr(tokenizer_module, "_BYTES_FOR_PROCESSES", bytes_for_processes)
     monkeypatch.setattr(columns, "_BLOCK", 2)
     assert contents(build(stream[0], n_jobs=2)) == expected
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import unicodedata
 
+import ipadic
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -18,7 +19,6 @@ from sklearn.utils import estimator_checks
 from wadai.core.errors import WadaiError
 from wadai.models.tagged.model import CorrLDA
 from wadai.text import tokenizer as tokenizer_module
-from wadai.text.languages.mecab import new_tagger
 from wadai.text.tokenizer import Tokenizer
 
 
@@ -146,7 +146,7 @@ def test_tokens_depend_on_their_text_alone(settings, monkeypatch):
 
 
 def test_published_filter_matches_a_plain_reading_of_it():
-    tagger = new_tagger()
+    tagger = pytest.importorskip("fugashi").GenericTagger(ipadic.MECAB_ARGS)
 
     def published(text):
         return [
@@ -261,7 +261,7 @@ def test_threads_and_processes_find_the_same_words(monkeypatch, for_processes):
     texts = [f"地震 flood{n}" for n in range(9)] + [None]
     expected = Tokenizer(["flood3"])(texts)
     monkeypatch.setattr(tokenizer_module, "CHUNK", 4)
-    monkeypatch.setattr(tokenizer_module, "_JAPANESE_FOR_PROCESSES", for_processes)
+    monkeypatch.setattr(tokenizer_module, "_BYTES_FOR_PROCESSES", for_processes)
     assert Tokenizer(["flood3"], n_jobs=2)(texts).equals(expected, check_names=True)
 
 
@@ -279,7 +279,7 @@ def test_a_linking_kana_stays_in_its_name(text, expected):
 
 
 def test_a_worker_imports_nothing_heavy():
-    code = "import sys, wadai.text.tasks; print({'sklearn', 'numba', 'scipy'} & set(sys.modules))"
+    code = "import sys, wadai.text.tasks; print({'sklearn', 'scipy.sparse'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -300,10 +300,10 @@ def test_the_checks_of_scikit_learn_that_need_no_matrix(check):
 
 
 def test_work_is_measured_in_bytes_not_texts():
-    short, long = (pl.Series(["話題" * n] * 100) for n in (10, 1000))
+    short, long = (pl.Series(["话题" * n] * 100) for n in (10, 1000))
     assert tokenizer_module.MeanText.of(short) == (tokenizer_module.CHUNK, 60)
     assert tokenizer_module.MeanText.of(long) == (tokenizer_module.CHUNK_BYTES // 6000 + 1, 6000)
-    assert tokenizer_module.MeanText.of(pl.Series(["topic", None])).japanese_bytes == 0
+    assert tokenizer_module.MeanText.of(pl.Series(["話題です", None])).locking_bytes == 0
 
 
 def test_what_reddit_leaves_of_a_removed_post_is_no_word():

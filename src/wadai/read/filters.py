@@ -9,8 +9,6 @@ import polars as pl
 from wadai.core.errors import WadaiError
 from wadai.read.options import ReadOptions
 from wadai.read.times import to_utc
-from wadai.text.languages.choice import language_codes
-from wadai.text.query.search import POST_COLUMNS, Search
 from wadai.text.query.syntax import Query, parse
 
 REASONS = ("outside the dates", "reposts left out", "in other languages", "not matching the query")
@@ -50,6 +48,8 @@ def _bound(options: ReadOptions, name: str) -> datetime | None:
 
 def _language() -> pl.Expr:
     """The platform's label; for a post without one, the language of its script."""
+    from wadai.text.languages.choice import language_codes
+
     label = pl.col("lang").str.to_lowercase().str.extract("^([a-z]+)")
     names = {"english": "en", "japanese": "ja"}
     unlabelled = pl.when(label.is_null()).then("text")
@@ -57,6 +57,8 @@ def _language() -> pl.Expr:
 
 
 def _matches(query: Query) -> pl.Expr:
+    from wadai.text.query.search import POST_COLUMNS, Search  # brings Numba, which reading lacks
+
     def matches(posts: pl.Series) -> pl.Series:
         return pl.Series(next(Search.of_posts(posts.struct.unnest()).matches([query])))
 

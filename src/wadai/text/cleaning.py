@@ -16,8 +16,13 @@ _GONE = r"^\[(?:deleted|removed)\]$"  # what Reddit leaves of a post
 def content(texts: pl.Series) -> pl.Series:
     """Remove the repost marker, addresses and mentions: what is left is the same in every copy."""
     texts = texts.fill_null("").str.replace(f"{REPOST_PREFIX}|{_GONE}", "")
-    texts = texts.str.replace_all(f"{EMAIL}|{URL}|{MENTION}", " ")
-    return texts.str.replace_all("  +", " ").str.strip_chars()
+    return texts.str.replace_all(f"{EMAIL}|{URL}|{MENTION}", " ").str.strip_chars()
+
+
+def only_with(texts: pl.Series, letters: str) -> pl.Series:
+    """Empty the texts that have none of some `letters`, which lie beyond ASCII."""
+    wide = texts.set(texts.str.len_bytes() == texts.str.len_chars(), "")  # far quicker to tell
+    return wide.set(~wide.str.contains(f"[{letters}]"), "")
 
 
 def change_where(

@@ -182,8 +182,8 @@ def build_corpus(
             for pieces in previous.pieces.blocks():
                 add(pieces, pieces.ids)
         accounts = Numbering(previous.accounts if previous else None)
-        slices, japanese_bytes = _write_posts(parts, tokenizer, workers, previous, accounts, files)
-        mapper = choose_map(workers, japanese_bytes)
+        slices, locking_bytes = _write_posts(parts, tokenizer, workers, previous, accounts, files)
+        mapper = choose_map(workers, locking_bytes)
         with progress.task("Finding words", sum(len(some.rows) for some in slices)) as advance:
             for pieces in mapper(partial(cut_slice, tokenizer), slices):
                 add(pieces, known.number(pack(pieces.table))[pieces.ids])
@@ -227,7 +227,7 @@ def _write_posts(
     accounts: Numbering,
     files: dict[str, ArrayWriter],
 ) -> tuple[list[Slice], float]:
-    """Write the arrays about posts. Return where the new texts are, and their bytes of Japanese."""
+    """Write the posts' arrays. Return where the new texts are, and their `locking_bytes`."""
     # Polars may change its hash. The worst that follows is an old text stored a second time.
     hashes: list[Array] = [previous.fingerprints if previous else np.zeros(0, np.uint64)]
     mean_texts = []
@@ -245,7 +245,7 @@ def _write_posts(
     first = first_occurrences(keys, workers)
 
     ids = np.arange(len(keys), dtype=np.int32)
-    n_texts, japanese_bytes = bounds[0], 0.0
+    n_texts, locking_bytes = bounds[0], 0.0
     slices = []
     for part, mean, (start, stop) in zip(parts, mean_texts, pairwise(bounds), strict=True):
         rows = np.flatnonzero(first[start:stop] == ids[start:stop]).astype(np.int32)
@@ -256,5 +256,5 @@ def _write_posts(
             n_chunks = -(-len(rows) // mean.in_chunk)
             slices += [Slice(part, some) for some in np.array_split(rows, n_chunks)]
         n_texts += len(rows)
-        japanese_bytes += mean.japanese_bytes * len(rows)
-    return slices, japanese_bytes
+        locking_bytes += mean.locking_bytes * len(rows)
+    return slices, locking_bytes

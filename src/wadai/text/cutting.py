@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from wadai.text.cleaning import change_where, decode_r_escapes, normalise, unescape
+from wadai.text.cleaning import change_where, decode_r_escapes, normalise, only_with, unescape
 from wadai.text.entities import hashtags
 from wadai.text.languages import japanese, japanese_nouns, spaced
 from wadai.text.languages.chinese import CHINESE, is_chinese
@@ -16,6 +16,7 @@ from wadai.text.languages.mecab import LETTERS
 from wadai.text.pieces import FILLER, SPACED_RUN, Cutter, Pieces, cut_tokens, wordless
 from wadai.text.stop_words import drop_function_words
 from wadai.text.tokens import Tokens
+from wadai.text.utf8 import split
 
 JAPANESE_LETTER = f"[{LETTERS}]"
 JAPANESE: dict[str, Cutter] = {
@@ -46,14 +47,15 @@ class TextCutter:
         else:
             contents = decode_r_escapes(contents)
             rows = np.arange(len(contents) + 1, dtype=np.int32)
+            wide = only_with(contents, f"一-龥{KOREAN.letters}")
             pieces = cut_tokens(
                 Tokens(contents, rows, rows[:-1]),
                 # Korean's analyser needs the next word to tell a particle from a noun.
                 (
-                    contents.str.contains(_KOREAN_SPACE).to_numpy(),
+                    wide.str.contains(_KOREAN_SPACE).to_numpy(),
                     partial(self._cut, chinese=False),
                 ),
-                (is_chinese(contents), partial(self._cut_texts, chinese=True)),
+                (is_chinese(wide), partial(self._cut_texts, chinese=True)),
                 otherwise=partial(self._cut_texts, chinese=False),
             )
         is_entry = pieces.table["text"].str.starts_with(_ENTRY).to_numpy()
@@ -64,7 +66,9 @@ class TextCutter:
         if self.japanese == "published" or self.entries.str.contains(" ").any():
             return cut(contents)
         # Rules that see no further than a space need to run only once for each string between two.
-        return cut_tokens(Tokens.of(contents.str.split(" ")), otherwise=cut)
+        strings = split(contents, simplify=self.entries.is_empty())
+        is_plain = strings.matches("^[a-z]+$") & self.entries.is_empty()
+        return cut_tokens(strings, (is_plain, spaced.cut_plain), otherwise=cut)
 
     def _cut(self, strings: pl.Series, chinese: bool) -> Pieces:
         strings = change_where(unescape(strings), "[#＃]", _cut_around_hashtags)

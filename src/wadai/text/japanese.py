@@ -1,5 +1,5 @@
 """The letters of Japanese, for those who need to know a text's script."""
 
-from wadai.text.languages.mecab import LETTERS, new_tagger
+from wadai.text.languages.mecab import LETTERS
 
-__all__ = ["LETTERS", "new_tagger"]
+__all__ = ["LETTERS"]

@@ -1,4 +1,4 @@
-"""The loops over every piece. Import them on use, so that a worker starts without Numba."""
+"""The loops over every byte, or every piece, of the texts."""
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -7,6 +7,8 @@ from wadai.core.arrays import Array, Ints
 from wadai.core.kernels import kernel
 
 _MOST_PATHS = 64  # one for each way to divide the same pieces into atoms; two is rare
+_BASIS, _PRIME = -0x340D631B7BDDDCDB, 0x100000001B3  # of the FNV hash
+_CLOSING = sum(1 << mark for mark in b".,!?:;")
 
 
 def frozen(array: Array, dtype: DTypeLike) -> Array:
@@ -59,3 +61,95 @@ def find_runs(
                     else:
                         high = middle
     return n_found
+
+
+@kernel
+def copy_rows(starts: Ints, stops: Ints, items: Array, rows: Ints) -> tuple[Ints, Array]:
+    """Return the offsets and items of each `items[starts[row]:stops[row]]` in turn."""
+    offsets = np.zeros(len(rows) + 1, np.int64)
+    for i in range(len(rows)):
+        offsets[i + 1] = offsets[i] + stops[rows[i]] - starts[rows[i]]
+    taken = np.empty(offsets[-1], items.dtype)
+    for i in range(len(rows)):
+        shift = starts[rows[i]] - offsets[i]
+        for j in range(offsets[i], offsets[i + 1]):
+            taken[np.uint64(j)] = items[np.uint64(j + shift)]
+    return offsets, taken
+
+
+@kernel
+def number_by_first_use(ids: Ints, numbers: Ints, used: Ints, renumbered: Ints) -> int:
+    """List in `used` the ids whose `numbers` are still −1, and number them in that order."""
+    n_used = 0
+    for i in range(len(ids)):
+        old = np.uint32(ids[i])
+        if numbers[old] < 0:
+            numbers[old], used[n_used] = n_used, old
+            n_used += 1
+        renumbered[i] = numbers[old]
+    return n_used
+
+
+@kernel
+def _slot(table: Ints, key: np.int64) -> np.uint64:
+    """Return where `key` is or would go in a hash table of (key, 1 + its number)."""
+    last = np.uint64(len(table) - 1)
+    slot = np.uint64(key * 0x2545F4914F6CDD1D >> 32) & last
+    while table[slot, 1] and table[slot, 0] != key:
+        slot = (slot + np.uint64(1)) & last
+    return slot
+
+
+@kernel
+def number_keys(keys: Ints, table: Ints, numbers: Ints, firsts: Ints) -> int:
+    """Number keys by first appearance. Return how many differ, or −1 if `firsts` is too short."""
+    n_keys = 0
+    for i in range(len(keys)):
+        slot = _slot(table, keys[i])
+        if not table[slot, 1]:
+            if n_keys == len(firsts):
+                return -1
+            firsts[n_keys], n_keys = i, n_keys + 1
+            table[slot, 0], table[slot, 1] = keys[i], n_keys
+        numbers[i] = table[slot, 1] - 1
+    return n_keys
+
+
+@kernel
+def split_at_spaces(
+    text: Array, offsets: Ints, simplify: bool, table: Ints, bounds: Ints, ids: Ints, spans: Ints
+) -> int:
+    """Number the strings between spaces, by their 64-bit hashes, as `number_keys` does.
+
+    `spans` gets each one's first start and stop in `text`. To `simplify` is to read `Rain,` as
+    `rain` and `,`: such a word's third column says that its first letter is to be lowered.
+    """
+    n_ids, n_strings = 0, 0
+    for row in range(len(offsets) - 1):
+        start, end = offsets[row], offsets[row + 1]
+        while start < end:
+            byte = np.int64(text[np.uint64(start)])
+            if byte == 32:
+                start += 1
+                continue
+            stop, key, is_simple = start + 1, (_BASIS ^ byte) * _PRIME, False
+            if simplify and 97 <= byte | 32 <= 122:
+                key = (_BASIS ^ (byte | 32)) * _PRIME
+                while stop < end and 97 <= text[np.uint64(stop)] <= 122:
+                    key, stop = (key ^ text[np.uint64(stop)]) * _PRIME, stop + 1
+                after = stop + (stop < end and text[stop] < 64 and _CLOSING >> text[stop] & 1 > 0)
+                is_simple = after == end or text[np.uint64(after)] == 32
+                if not is_simple:
+                    stop, key = start + 1, (_BASIS ^ byte) * _PRIME
+            while not is_simple and stop < end and text[np.uint64(stop)] != 32:
+                key, stop = (key ^ text[np.uint64(stop)]) * _PRIME, stop + 1
+            slot = _slot(table, key)
+            if not table[slot, 1]:
+                if n_strings == len(spans):
+                    return -1
+                spans[n_strings, 0], spans[n_strings, 1] = start, stop
+                spans[n_strings, 2], n_strings = is_simple, n_strings + 1
+                table[slot, 0], table[slot, 1] = key, n_strings
+            ids[n_ids], n_ids, start = table[slot, 1] - 1, n_ids + 1, stop
+        bounds[row + 1] = n_ids
+    return n_strings

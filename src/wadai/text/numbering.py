@@ -1,10 +1,14 @@
 """Ids for names and texts, in order of first appearance."""
 
+from collections.abc import Iterator
+from itertools import count
+
 import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Ints
 from wadai.core.workers import Workers
+from wadai.text.kernels import frozen, number_keys
 
 _BLOCK = 1 << 20  # items
 
@@ -27,6 +31,22 @@ class Numbering:
         new = pl.Series(distinct.filter(is_new).to_list(), dtype=pl.String)
         self.names = pl.concat([self.names, new], rechunk=True)
         return ids
+
+
+def hash_tables(likely: int) -> Iterator[Ints]:
+    """Yield ever larger empty tables for a kernel to half fill, from one for `likely` keys."""
+    for bits in count(likely.bit_length() + 1, 2):
+        yield np.zeros((1 << bits, 2), np.int64)
+
+
+def number(keys: Ints) -> tuple[Ints, Ints]:
+    """Return each key's number, in order of first appearance, and where each first appears."""
+    numbers = np.empty(len(keys), np.int32)
+    for table in hash_tables(len(keys) // 8):
+        firsts = np.empty(len(table) // 2, np.int64)
+        if (n_keys := number_keys(frozen(keys, np.int64), table, numbers, firsts)) >= 0:
+            break
+    return numbers, firsts[:n_keys]
 
 
 def first_occurrences(hashes: Ints, workers: Workers) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Ints
+from wadai.text.kernels import find_runs, frozen
 from wadai.text.pieces import ATOM, INNER, SPACED_RUN, Pieces
 from wadai.text.tokens import offsets_of
 
@@ -82,8 +83,6 @@ class PhraseFinder:
 
     def in_rows(self, offsets: Ints, ids: Ints, rows: Ints) -> Ints:
         """Return the phrase, start, stop and place in `rows` of each run, in order of place."""
-        from wadai.text.kernels import find_runs, frozen
-
         n_found = len(rows) * bool(len(self._actions))
         found = np.empty((0, 4), np.int64)
         arrays = frozen(offsets, np.int64), frozen(ids, np.int32), frozen(rows, np.int32)

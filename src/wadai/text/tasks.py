@@ -11,7 +11,7 @@ from wadai.core.parquet import scan
 from wadai.text.cleaning import content
 from wadai.text.pieces import GIVEN, OPAQUE, Pieces, piece_table
 from wadai.text.tokenizer import MeanText, Tokenizer
-from wadai.text.tokens import Tokens
+from wadai.text.tokens import Tokens, encode, offsets_of
 
 _TOKENS = pl.List(pl.String)
 
@@ -36,7 +36,7 @@ def scan_part(tokenizer: Tokenizer, part: Path) -> Scan:
     if not posts["tokens"].count():
         tokenizer.check_languages(posts["text"])
     users = posts["user"].drop_nulls().unique(maintain_order=True)
-    keys = posts.select(content(posts["text"]), "hashtags", "tokens")
+    keys = posts.select(content(posts["text"]).str.replace_all("  +", " "), "hashtags", "tokens")
     places = posts["user"].cast(pl.Enum(users)).to_physical().cast(pl.Int32)
     return Scan(
         fingerprints=keys.hash_rows(seed=0).to_numpy(),
@@ -65,8 +65,8 @@ def cut_posts(tokenizer: Tokenizer, posts: pl.DataFrame) -> Pieces:
     # The column decides on hashtags, as it may know of more.
     pieces = pieces.with_columns(word=pl.when(~pl.col("word").str.starts_with("#")).then("word"))
 
-    given = Tokens.of(tokens.fill_null([]).list.drop_nulls())
-    tags = Tokens.of(posts["hashtags"].fill_null([]).list.drop_nulls())
+    given = _given(tokens)
+    tags = _given(posts["hashtags"])
     given = given.append(tags.respell("#" + tags.strings))
     given = given.respell(given.strings.str.strip_chars().str.replace_all(r"\s+", "_"))
     given = given.without(given.matches("^#?$"))
@@ -75,6 +75,12 @@ def cut_posts(tokenizer: Tokenizer, posts: pl.DataFrame) -> Pieces:
     given = given.keep(~is_tag[given.ids] | pl.Series(pairs).is_first_distinct().to_numpy())
     table = piece_table(given.strings, given.strings, np.where(is_tag, 0, GIVEN | OPAQUE))
     return pieces.append(Pieces(table, given.offsets, given.ids))
+
+
+def _given(lists: pl.Series) -> Tokens:
+    """Encode a column that may have nulls: a null list is empty, and a null string blank."""
+    strings, ids = encode(lists.explode(empty_as_null=False, keep_nulls=False).fill_null(""))
+    return Tokens(strings, offsets_of(lists.list.len().fill_null(0).to_numpy()), ids)
 
 
 def _read(part: Path, *columns: str) -> pl.LazyFrame:

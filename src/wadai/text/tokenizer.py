@@ -12,15 +12,16 @@ from wadai.core.workers import Workers
 from wadai.text.cleaning import content, normalise
 from wadai.text.cutting import JAPANESE, JAPANESE_LETTER, TextCutter, plain
 from wadai.text.languages import english, japanese, spaced
-from wadai.text.languages.choice import require_extras
+from wadai.text.languages.chinese import CHINESE
+from wadai.text.languages.choice import EXTRAS, language_codes, require_extras
 from wadai.text.pieces import OPAQUE, UNSPACED, Pieces
 from wadai.text.runs import PhraseFinder
 
 __all__ = ["JAPANESE_LETTER", "MeanText", "Tokenizer", "choose_map"]
 
-CHUNK, CHUNK_BYTES = 50_000, 8_000_000  # of texts at a time: about a second of Japanese
+CHUNK, CHUNK_BYTES = 100_000, 24_000_000  # of texts at a time: about a second
 RULES = 2  # raised when the same settings would give other words
-_JAPANESE_FOR_PROCESSES = 20_000_000  # bytes; fewer do not repay the processes' start
+_BYTES_FOR_PROCESSES = 10_000_000  # fewer do not repay the processes' start
 
 
 class Tokenizer:
@@ -69,7 +70,7 @@ class Tokenizer:
             column.slice(start, mean.in_chunk) for start in range(0, len(column), mean.in_chunk)
         )
         with Workers(self.n_jobs) as workers:
-            mapper = choose_map(workers, mean.japanese_bytes * len(column))
+            mapper = choose_map(workers, mean.locking_bytes * len(column))
             lists: Iterator[pl.Series] = mapper(self._lists, chunks)
             return pl.concat(lists)
 
@@ -190,19 +191,19 @@ class MeanText(NamedTuple):
     """How much work a text is, judged from a sample."""
 
     in_chunk: int  # how many make a task
-    japanese_bytes: float
+    locking_bytes: float  # in the languages whose analysers hold the GIL
 
     @classmethod
     def of(cls, texts: pl.Series) -> Self:
         sample = texts.gather_every(50)
         sizes, n = sample.str.len_bytes().cast(pl.Int64), max(len(sample), 1)
         in_chunk = min(CHUNK, 1 + int(CHUNK_BYTES * n / max(sizes.sum(), 1)))
-        return cls(in_chunk, float(sizes.filter(sample.str.contains(JAPANESE_LETTER)).sum()) / n)
+        locks = language_codes(sample).is_in([language.code for language in (CHINESE, *EXTRAS)])
+        return cls(in_chunk, float(sizes.filter(locks).sum()) / n)
 
 
-def choose_map(workers: Workers, japanese_bytes: float) -> Callable[..., Iterator[Any]]:
-    """MeCab holds the GIL, so much Japanese needs processes."""
-    return workers.map_processes if japanese_bytes >= _JAPANESE_FOR_PROCESSES else workers.map
+def choose_map(workers: Workers, locking_bytes: float) -> Callable[..., Iterator[Any]]:
+    return workers.map_processes if locking_bytes >= _BYTES_FOR_PROCESSES else workers.map
 
 
 def _join_phrases(pieces: Pieces, phrases: pl.Series) -> Pieces:

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Bools, Ints
+from wadai.core.arrays import Array, Bools, Ints
+from wadai.text.kernels import copy_rows, frozen, number_by_first_use
 
 
 def offsets_of(lengths: Ints) -> Ints:
@@ -18,13 +19,22 @@ def offsets_of(lengths: Ints) -> Ints:
 
 def take_rows(offsets: Ints, items: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """Return the offsets and items of some rows of a CSR layout, in the order of `rows`."""
-    rows = rows.astype(np.intp, copy=False)
-    starts = offsets[rows]
-    lengths = offsets[1:][rows] - starts
-    taken = offsets_of(lengths)
-    places = np.repeat(starts - taken[:-1], lengths)
-    places += np.arange(len(places))
-    return taken, items[places]
+    return take_spans(offsets[:-1], offsets[1:], items, rows)
+
+
+def take_spans(starts: Ints, stops: Ints, items: Array, rows: Ints) -> tuple[Ints, Array]:
+    """As `take_rows`, where row i is `items[starts[i]:stops[i]]`."""
+    if len(rows) and not 0 <= rows.min() <= rows.max() < len(starts):
+        raise IndexError("a row is out of bounds")
+    spans = frozen(starts, np.int64), frozen(stops, np.int64)
+    return copy_rows(*spans, frozen(items, items.dtype), frozen(rows, np.int32))
+
+
+def by_first_use(ids: Ints, count: int) -> tuple[Ints, Ints]:
+    """Return those of `count` ids that are used, by first use, and each use's place among them."""
+    numbers, used = np.full((2, count), -1, np.int32)
+    places = np.empty(len(ids), np.int32)
+    return used[: number_by_first_use(frozen(ids, np.int32), numbers, used, places)], places
 
 
 def encode(strings: pl.Series) -> tuple[pl.Series, Ints]:
@@ -112,10 +122,9 @@ class Tokens:
 
     def compact(self) -> "Tokens":
         """Store each string that a row holds once, in order of first appearance."""
-        used = pl.Series(self.ids).unique(maintain_order=True).to_numpy()
-        renumbered = np.zeros(len(self.strings), np.int32)
-        strings, renumbered[used] = encode(self.strings.gather(used))
-        return Tokens(strings, self.offsets, renumbered[self.ids])
+        used, places = by_first_use(self.ids, len(self.strings))
+        strings, same = encode(self.strings.gather(used))
+        return Tokens(strings, self.offsets, same.take(places))
 
     def to_lists(self) -> pl.Series:
         table = pl.DataFrame({"row": self.rows(), "token": self.strings.gather(self.ids)})

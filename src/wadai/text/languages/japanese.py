@@ -23,7 +23,7 @@ from wadai.text.languages.mecab import (
     PUBLISHED,
     Pos,
     analyse,
-    base_form,
+    base_forms,
     is_a,
     spelt,
 )
@@ -39,12 +39,12 @@ _LIGHT = """
 """
 _GODAN = dict(zip("うくぐすつぬぶむる", "わかがさたなばまら", strict=True))
 
-_inflects = is_a(Pos.VERB, Pos.ADJECTIVE) & pl.col("context").is_not_null()
+_inflects = is_a(Pos.VERB, Pos.ADJECTIVE) & pl.col("entry").is_not_null()
 # A verb of two kana is more often a scrap of slang than a verb.
 _is_light = pl.col("base").is_in(_LIGHT.split()) | pl.col("base").str.contains(
     f"^[{HIRAGANA}]{{1,2}}$"
 )
-_is_noun = IS_WANTED_NOUN | is_a(Pos.ADVERBIAL_NOUN) & pl.col("context").is_null()
+_is_noun = IS_WANTED_NOUN | is_a(Pos.ADVERBIAL_NOUN) & pl.col("entry").is_null()
 _fills = is_a(Pos.INTERJECTION, Pos.ADVERB, Pos.OTHER_ADVERB, Pos.ADVERBIAL_NOUN, Pos.PRONOUN)
 _affix = is_a(Pos.SUFFIX, Pos.SAHEN_SUFFIX, Pos.PLACE_SUFFIX)
 # MeCab takes a name in hiragana for a string of short verbs and nouns.
@@ -146,10 +146,8 @@ def _describe(kinds: pl.DataFrame) -> Pieces:
 
 def _base_forms(kinds: pl.DataFrame) -> pl.Series:
     places = kinds.select(_inflects).to_series().arg_true()
-    bases = map(
-        base_form, *(kinds[name].gather(places).to_list() for name in ("surface", "context"))
-    )
-    return kinds["surface"].clear(len(kinds)).scatter(places, pl.Series(bases, dtype=pl.String))
+    bases = base_forms(kinds["entry"].gather(places))
+    return kinds["surface"].clear(len(kinds)).scatter(places, bases)
 
 
 def _free_particles(morphemes: Tokens, kinds: pl.DataFrame) -> tuple[Tokens, pl.DataFrame]:

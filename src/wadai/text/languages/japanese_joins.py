@@ -22,7 +22,7 @@ from wadai.text.tokens import Tokens, encode
 
 _published = is_a(*PUBLISHED)
 _noun = _published | is_a(Pos.NAI_STEM, Pos.NA_STEM)  # adds 問題 and 緊急
-_unknown = pl.col("context").is_null()
+_unknown = pl.col("entry").is_null()
 _foreign = ~pl.col("surface").str.contains(f"[{LETTERS}]")
 _kanji, _kanjis = spelt(KANJI), spelt(f"{KANJI}{{2,}}")
 _katakana = spelt(f"[{KATAKANA}]+") & ~is_a(Pos.COUNTER)

@@ -1,14 +1,15 @@
-"""MeCab with ipadic: Japanese text to morphemes."""
+"""Japanese text to morphemes, as MeCab with ipadic gives them."""
 
-import sys
-import threading
 from enum import IntEnum
-from functools import cache
-from typing import Any
 
+import numpy as np
 import polars as pl
 
+from wadai.text.languages.ipadic_files import open_dictionary
+from wadai.text.languages.lattice import MOST_AT_A_PLACE, NODE, PLACE, best_paths
+from wadai.text.numbering import number
 from wadai.text.tokens import Tokens
+from wadai.text.utf8 import as_bytes, as_strings
 
 KANJI, KATAKANA, HIRAGANA = r"\p{Han}", r"\p{Katakana}ー", r"\p{Hiragana}"
 LETTERS = KANJI + KATAKANA + HIRAGANA
@@ -27,8 +28,6 @@ class Pos(IntEnum):
 
 PUBLISHED = Pos.SAHEN, Pos.COMMON, *range(41, 48)  # the last are the proper nouns
 
-_local = threading.local()
-
 
 def spelt(pattern: str) -> pl.Expr:
     return pl.col("surface").str.contains(f"^(?:{pattern})$")
@@ -38,42 +37,34 @@ def is_a(*ids: int) -> pl.Expr:
     return pl.col("pos").is_in(list(map(int, ids)))
 
 
-def new_tagger(options: str = "") -> Any:
-    """Return MeCab with ipadic. Its faster binding, fugashi, has no wheel past Python 3.14."""
-    import ipadic
-
-    if sys.version_info < (3, 15):
-        from fugashi import GenericTagger as Tagger
-    else:
-        from MeCab import Tagger
-    return Tagger(f"{ipadic.MECAB_ARGS} {options}")
-
-
 def analyse(texts: pl.Series) -> tuple[Tokens, pl.DataFrame]:
     """Return the texts' morphemes, and a table that describes each of its `strings`.
 
-    `pos` is ipadic's id of a part of speech. `context` also tells the conjugations apart, and is
-    null for a word that the dictionary lacks.
+    `pos` is ipadic's id of a part of speech. `entry` is null for a word that the dictionary lacks.
     """
-    # Node objects would cost more than the analysis does, so MeCab prints what is needed.
-    parse = _tagger(r'-F "%m\t%h\t%phl\s" -U "%m\t%h\s" -E ""').parse
-    printed = pl.Series(list(map(parse, texts.to_list())), dtype=pl.String)
-    tagged = Tokens.of(printed.str.strip_chars_end().str.split(" "))  # as fugashi itself does
-    surface, pos, context = tagged.strings.str.split_exact("\t", 2).struct.unnest()
-    kinds = pl.DataFrame({"surface": surface, "pos": pos.cast(pl.Int32), "context": context})
-    return Tokens(surface, tagged.offsets, tagged.ids), kinds
+    known, unknown, unknown_of_kind, characters, connection = open_dictionary()
+    text, offsets = as_bytes(texts)
+    longest = int(np.diff(offsets).max(initial=0))
+    places, nodes = np.empty(longest + 1, PLACE), np.empty(MOST_AT_A_PLACE + 4 * longest, NODE)
+    near = np.empty((3, MOST_AT_A_PLACE), np.int64)
+    bounds = np.zeros(len(offsets), np.int64)
+    found = np.empty((int(texts.str.len_chars().sum()), 4), np.int64)
+    tables = known.trie, known.entries, unknown.entries, unknown_of_kind, characters, connection
+    while not best_paths(text, offsets, *tables, places, nodes, near, bounds, found):
+        nodes = np.empty(4 * len(nodes), NODE)
+    ids, firsts = number(found[: bounds[-1], 0])
+    _, entry, start, stop = found[firsts].T
+    guessed = unknown.entries["pos"][np.maximum(~entry, 0)]
+    kinds = pl.DataFrame(
+        {
+            "surface": as_strings(text, start, stop),
+            "pos": np.where(entry < 0, guessed, known.entries["pos"][np.maximum(entry, 0)]),
+            "entry": pl.Series(entry).set(pl.Series(entry < 0), None),
+        }
+    )
+    return Tokens(kinds["surface"], bounds, ids), kinds
 
 
-@cache
-def base_form(surface: str, context: str) -> str:
-    """Return the dictionary form of a verb or adjective. Printing it for all would cost a fifth."""
-    entries = _tagger(r'-a -F "%m\t%phl\t%f[6]\s" -U "\s" -E ""').parse(surface).split(" ")
-    wanted = f"{surface}\t{context}\t"
-    return next((e.removeprefix(wanted) for e in entries if e.startswith(wanted)), surface)
-
-
-def _tagger(options: str) -> Any:
-    taggers = vars(_local)
-    if options not in taggers:
-        taggers[options] = new_tagger(options)
-    return taggers[options]
+def base_forms(entries: pl.Series) -> pl.Series:
+    """Return the dictionary forms of some verbs and adjectives."""
+    return pl.Series(open_dictionary().known.base_forms(entries.to_numpy()), dtype=pl.String)

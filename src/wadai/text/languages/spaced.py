@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from wadai.core.arrays import Array
 from wadai.text.pieces import ATOM, CLOSES, INNER, LINKS, NOMINAL, Pieces, cut_tokens
 from wadai.text.tokens import Tokens
 
@@ -33,7 +34,14 @@ JOINTS = ["of", "de", "del", "da", "do", "la", "van", "von", "al", "-", "・", "
 
 def cut(strings: pl.Series) -> Pieces:
     """Cut normalised strings. Words lose their possessives, and numbers are not words."""
-    return cut_tokens(Tokens.of(strings.str.extract_all(rf"{_WORD}|\S")), otherwise=_describe)
+    found = Tokens.of(strings.str.extract_all(rf"{_WORD}|\S"))
+    return cut_tokens(found, (found.matches("^[a-z]+$"), cut_plain), otherwise=_describe)
+
+
+def cut_plain(strings: pl.Series) -> Pieces:
+    """As `cut`, for strings of the letters a to z alone, which are most and need few rules."""
+    words = _without_non_words(strings)
+    return Pieces.each(strings, words, _roles(strings, words))
 
 
 def whole_word(strings: pl.Series) -> pl.Series:
@@ -55,12 +63,12 @@ def _spell(found: pl.Series) -> pl.Series:
     return found.to_frame("word").select(spelling).to_series()
 
 
-def _describe(found: pl.Series) -> Pieces:
-    is_plain = found.str.contains("^[a-z]+$").to_numpy()  # most are, and need few of the rules
-    rare = np.flatnonzero(~is_plain)
-    words = found.clone().scatter(rare, _spell(found.gather(rare)))
-    words = words.set(words.str.contains(f"^(?:{_NOT_A_WORD})$"), None)
-    role = np.select(
+def _without_non_words(words: pl.Series) -> pl.Series:
+    return words.set(words.str.contains(f"^(?:{_NOT_A_WORD})$"), None)
+
+
+def _roles(found: pl.Series, words: pl.Series) -> Array:
+    return np.select(
         [
             found.is_in(JOINTS).to_numpy(),
             words.is_not_null().to_numpy(),
@@ -68,11 +76,13 @@ def _describe(found: pl.Series) -> Pieces:
         ],
         [LINKS, NOMINAL, CLOSES],
     )
-    atoms = found.set(pl.Series(is_plain), None).str.extract_all(ATOM)
-    atoms = pl.select(pl.coalesce(atoms, pl.concat_list(found))).to_series()
-    pieces = Pieces.of_words(atoms, words, role)
+
+
+def _describe(found: pl.Series) -> Pieces:
+    words = _without_non_words(_spell(found))
+    pieces = Pieces.of_words(found.str.extract_all(ATOM), words, _roles(found, words))
     # A possessive is no part of the word before it, which may so end a name.
-    endings = pieces.offsets[1:][rare[found.gather(rare).str.ends_with("'s").to_numpy()]]
+    endings = pieces.offsets[1:][found.str.ends_with("'s").to_numpy()]
     roles = pieces.roles.copy()
     roles[endings - 1], roles[endings - 2] = INNER, 0
     return pieces.with_columns(role=pl.Series(roles))
