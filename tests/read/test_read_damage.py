@@ -3,6 +3,7 @@ import io
 import json
 import os
 import random
+import re
 import zipfile
 
 import polars as pl
@@ -13,6 +14,7 @@ from read.reading_helpers import EXPECTED, SAMPLES, json_lines, read, save, twee
 
 from wadai.core.errors import WadaiError
 from wadai.read import limits
+from wadai.read.formats import brackets
 from wadai.read.posts import POST_SCHEMA
 
 ROUNDS = int(os.environ.get("WADAI_FUZZ_ROUNDS", 6))
@@ -173,3 +175,21 @@ def test_a_header_garbled_by_the_wrong_encoding_blames_the_encoding(encoding, tm
     path = save(tmp_path / "a.csv", "日時,本文\n2024-07-06,地震です\n".encode("cp932"))
     with pytest.raises(WadaiError, match=f"is not {encoding}; name its encoding"):
         read(path, encoding=encoding)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_brackets_are_found_as_a_parser_finds_them(seed, monkeypatch):
+    monkeypatch.setattr(limits, "CACHED_BYTES", 64)
+    rng = random.Random(seed)
+    words = ["".join(rng.choices('a"\\[]{}雨', k=rng.randrange(90))) for _ in range(60)]
+    data = json.dumps([{word: [word]} for word in words], ensure_ascii=False).encode()
+    outside = re.sub(rb'"(?:[^"\\]|\\.)*"', lambda string: b" " * len(string[0]), data)
+    places, _, depths = brackets.brackets(data)
+    assert places.tolist() == [found.start() for found in re.finditer(rb"\S(?<![,:])", outside)]
+    assert depths.tolist() == [1, *[2, 3, 2, 1] * 60, 0]
+
+
+def test_a_wrapper_with_a_record_on_each_line_is_not_json_lines(tmp_path):
+    content = b'{"statuses": [\n' + b",\n".join(map(bytes.strip, LINES)) + b"\n]}"
+    posts, log = read(save(tmp_path / "a", content))
+    assert (posts.height, log["skipped"]) == (20, {})

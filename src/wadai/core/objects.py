@@ -46,6 +46,9 @@ def from_objects(values: list[Any]) -> pl.Series:
             return pl.Series(values, dtype=pl.String)
         except (TypeError, UnicodeError):
             pass
+    if type(sample) in (int, bool) and set(map(type, values)) <= {type(sample), type(None)}:
+        with suppress(TypeError, OverflowError):
+            return pl.Series(values).cast(pl.String)
     listed = isinstance(sample, list | tuple) or getattr(sample, "ndim", 0) == 1
     if listed and not any(map(_is_rich_text, values)):
         return string_lists([_items(value) for value in values])

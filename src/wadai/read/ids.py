@@ -7,7 +7,7 @@ from wadai.read.times import ID_EPOCH_MS
 
 STATUS_URL = r"^https?://(?:\w+\.)?(?:twitter|x)\.com/(\w+)(?:/web)?/status(?:es)?/(\d+)"
 _SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+?\d+$"
-_ZEROED = r"^\d{15}0+$"  # Excel keeps 15 digits
+_ZEROED = r"^[0-9]{15}0+$"  # Excel keeps 15 digits
 ROUNDED_ACCOUNT = r"^\d([.,]\d{1,9})?[eE]\+\d\d$"  # with more digits, accounts still differ
 _GUARDED = r"""^(?:'|=")?(\d+)(?:"|\.0)?$"""
 _GROUPED = r"^[0-9]{1,3}(?:[,. \u00a0\u202f][0-9]{3}){4,}$"  # by thousands
@@ -27,7 +27,7 @@ def with_sound_ids(rows: pl.DataFrame, links_name_posts: bool, batch: Batch) -> 
     """Undo a spreadsheet's marks; replace a rounded id with the permalink's, or with none."""
     post_id, user = pl.col("id"), pl.col("user")
     for name in ("id", "user", *LINKS):
-        if rows[name].count() and rows[name].str.contains(_MARKED).any():
+        if not are_numbers(rows[name]) and rows[name].str.contains(_MARKED).any():
             cell = pl.col(name).str.replace(_GUARDED, "$1")
             bare = pl.when(cell.str.contains(_GROUPED)).then(cell.str.replace_all(r"\D", ""))
             rows = rows.with_columns(bare.otherwise(cell))
@@ -54,17 +54,26 @@ def with_sound_ids(rows: pl.DataFrame, links_name_posts: bool, batch: Batch) -> 
     return rows.with_columns(*links, id="sound")
 
 
+def are_numbers(cells: pl.Series) -> bool:
+    return cells.cast(pl.UInt64, strict=False).count() == cells.count()
+
+
 def _rounded(ids: pl.Series) -> pl.Series:
-    rounded = ids.str.contains(f"{_SCIENTIFIC}|{_ZEROED}").fill_null(False)
-    if not rounded.any():
-        return rounded
+    zeroed = ids.str.ends_with("0").fill_null(False)
+    zeroed.scatter(places := zeroed.arg_true(), ids.gather(places).str.contains(_ZEROED))
+    scientific = zeroed & False
+    if not are_numbers(ids):
+        scientific = ids.str.contains(_SCIENTIFIC).fill_null(False)
+    if not zeroed.any():
+        return scientific
+    rounded = zeroed | scientific
     # One real id in hundreds ends in zeros too, so the long ids around it decide.
-    long = (rounded | ids.str.contains(r"^\d{16,}$")).arg_true()
+    long = (rounded | (ids.str.len_bytes() > 15)).arg_true()
     around = (
         rounded.gather(long).cast(pl.Float32).rolling_mean(_NEIGHBOURS, min_samples=1, center=True)
     )
     among_rounded = rounded.clone().scatter(long, around > 0.5)
-    return rounded & (among_rounded | ids.str.contains(_SCIENTIFIC))
+    return scientific | (zeroed & among_rounded)
 
 
 def _link(cells: pl.Series) -> pl.Expr:

@@ -14,6 +14,7 @@ DAMAGED_SHARE = 0.1
 DAMAGED_IN_BLOCK = 50_000
 
 HEAD_BYTES = 2**18  # what a format and its columns are recognised from
+CACHED_BYTES = 2**18  # a pass over a block goes in steps that stay in the processor's cache
 HEAD_ROWS = 1_000
 BLOCK_BYTES = 16 * 2**20
 ONE_TASK_BYTES = 4 * 2**20  # a smaller compressed file is unpacked by the worker that reads it

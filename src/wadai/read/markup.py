@@ -19,8 +19,8 @@ _HTML = r"<br ?/?>|</(?:p|a|b|i|span|div|em|strong)>|&(?:#\d+|#x[0-9a-fA-F]+|quo
 _ALL_HTML = r"(?s)^<(?:p|div)[ >].*</(?:p|div)>\s*$"
 _UNESCAPED = r"&\s|<[^a-zA-Z/!]"  # which HTML would not hold
 _HTML_SHARE = 0.02  # fewer texts with tags than this are posts about HTML
-_BYTES = r"""(?s)^b(?:'.*'|".*")$"""
-_PIECES = r"""(?s)^\[.*\{['"]type['"]: ?['"]\w+['"], ?['"]text['"]:.*\]$"""
+_BYTES = r"""b(?:'.*'|".*")"""
+_PIECES = r"""\[.*\{['"]type['"]: ?['"]\w+['"], ?['"]text['"]:.*\]"""
 
 
 def plain_text(markup: str) -> str:
@@ -50,12 +50,13 @@ def _from_pieces(literal: str) -> str:
         return literal
 
 
+def _from_literal(literal: str) -> str:
+    return _from_bytes(literal) if literal.startswith("b") else _from_pieces(literal)
+
+
 def without_markup(texts: pl.Series, known_html: bool) -> tuple[pl.Series, pl.Series]:
     """Return a column's plain texts, and which of them have had their &amp; decoded."""
-    if texts.str.starts_with("b").any():
-        texts = _changed(texts, texts.str.contains(_BYTES), _from_bytes)
-    if texts.str.starts_with("[").any():
-        texts = _changed(texts, texts.str.contains(_PIECES), _from_pieces)
+    texts = _changed(texts, texts.str.contains(f"(?s)^(?:{_BYTES}|{_PIECES})$"), _from_literal)
     is_html = texts.str.contains(_HTML).fill_null(False)
     if not known_html and (tagged := int(is_html.sum())):
         common = tagged >= _HTML_SHARE * texts.count()

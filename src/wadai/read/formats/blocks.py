@@ -81,7 +81,7 @@ class TextFile:
                 data, rest = data[:end], data[end:]
                 if data or last:
                     yield Block(data, line, place, last=last, cut_short=stream.cut_short)
-                line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+                line += count_lines(data)
 
     def _recode(self, data: bytes, decoder: codecs.IncrementalDecoder, last: bool) -> bytes:
         if self.encoding != "utf-8":
@@ -94,6 +94,10 @@ class TextFile:
             if not self.encoding.startswith("utf"):  # so that the line counts as damaged
                 data = data.replace("\ufffd".encode(), b"\xff")
         return data.replace(b"\r", b"\n") if self._returns_end_lines else data
+
+
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
 
 
 def whole_lines(data: bytes) -> int:

@@ -188,7 +188,8 @@ def _header(text: str, separator: str, score: Score) -> Header:
 
 
 def _where(codes: Ints, code: int) -> Ints:
-    return np.flatnonzero(codes == code)
+    starts = range(0, codes.size or 1, limits.CACHED_BYTES)
+    return np.concatenate([n + np.flatnonzero(codes[n : n + starts.step] == code) for n in starts])
 
 
 def _outside(places: Ints, quotes: Ints) -> Ints:

@@ -7,23 +7,25 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
-from msgspec import DecodeError, Raw
+from msgspec import DecodeError, Raw, defstruct
 from msgspec.json import Decoder, decode
 
-from wadai.core.arrays import Ints
 from wadai.read import limits
 from wadai.read.batch import Batch, Effort, too_damaged
-from wadai.read.formats.blocks import NOT_TEXT, Block, TextFile, whole_lines
+from wadai.read.formats.blocks import NOT_TEXT, Block, TextFile, count_lines, whole_lines
+from wadai.read.formats.brackets import brackets, may_nest, spans
 from wadai.read.log import DAMAGED
 
 # X's archive files are scripts that assign one list.
 _DOCUMENT = re.compile(rb"\s*(?:(?:window\.YTD\.[\w.]+\s*=\s*)?\[\s*[\[{\]]|\{\s*[\"}])")
 _UNPARSED = (DecodeError, ValueError, RecursionError)
 _WANTED_DEPTH = 12
-_SCREEN_BYTES = 2**18  # stays in the processor's cache
+
+Columns = dict[str, list[Any]]
 
 
 class Wanted(NamedTuple):
@@ -39,8 +41,13 @@ def is_json(start: bytes) -> bool:
 
 def _is_lines(start: bytes) -> bool:
     lines = [line for line in start.split(b"\n", 20)[:20] if line.strip()]
-    whole = sum(line.startswith(b"{") and _is_object(line) for line in lines)
-    return whole > 0 and 2 * whole >= len(lines) - 1 and not re.match(rb"\s*\[|window", start)
+    whole = [line.startswith(b"{") and _is_object(line) for line in lines]
+    if not any(whole) or re.match(rb"\s*\[|window", start):
+        return False
+    # A wrapper's list may have a record on each line.
+    opens = not whole[0] and lines[0].startswith(b"{")
+    is_wrapped = opens and any(line.rstrip().endswith(b",") for line in lines[1:3])
+    return 2 * sum(whole) >= len(lines) - 1 and not is_wrapped
 
 
 def _is_object(line: bytes) -> bool:
@@ -52,7 +59,7 @@ def _is_object(line: bytes) -> bool:
 
 def whole_records(data: bytes) -> tuple[list[Any], bool]:
     """Return a small file's records, and whether they are lines; none, if any is damaged."""
-    if data.count(b"[") + data.count(b"{") > limits.NESTING and _may_nest(data):
+    if data.count(b"[") + data.count(b"{") > limits.NESTING and may_nest(data):
         return [], False
     with suppress(*_UNPARSED):
         if _is_lines(data):
@@ -84,7 +91,7 @@ class JsonFile:
         depth = 0
 
         def whole_objects(data: bytes) -> int:
-            ends = _spans(data, depth, self._level)[1]
+            ends = spans(data, depth, self._level)[1]
             return int(ends[-1]) if ends.size else 0
 
         for block in self.text.blocks(whole_lines if self._lines else whole_objects, size):
@@ -96,9 +103,9 @@ class JsonFile:
     ) -> Iterator[tuple[int, Any]]:
         data, parse = piece.load(), _decoder(wanted).decode
         if self._lines:
-            for line, text in enumerate(io.BytesIO(data), piece.line) if _may_nest(data) else ():
+            for line, text in enumerate(io.BytesIO(data), piece.line) if may_nest(data) else ():
                 if text.count(b"[") + text.count(b"{") > limits.NESTING:
-                    self._check_nesting(line, _brackets(text, 0)[2].max(initial=0))
+                    self._check_nesting(line, brackets(text)[2].max(initial=0))
             texts: Iterator[tuple[int, bytes]] = enumerate(io.BytesIO(data), piece.line)
         else:
             texts = self._items(piece, data, batch)
@@ -111,18 +118,28 @@ class JsonFile:
                 record = parse(text)
             except _UNPARSED:
                 if len(text) > limits.NESTING:
-                    self._check_nesting(line, _brackets(text, 0)[2].max(initial=0))
+                    self._check_nesting(line, brackets(text)[2].max(initial=0))
                 if (record := _loads(text)) is None:
                     readable = text.decode(errors="ignore").encode() == text
                     batch.damaged(line, "not valid JSON" if readable else NOT_TEXT)
                     continue
             yield line, record
 
+    def columns(self, piece: Block, keys: tuple[str, ...], wanted: Wanted) -> Columns | None:
+        """Parse a piece in one call, if each of its lines is an object with the first key."""
+        if not self._lines or may_nest(data := piece.load()):
+            return None
+        with suppress(*_UNPARSED):
+            rows = _row_decoder(keys, wanted).decode_lines(data)
+            if len(rows) == count_lines(data) + (not data.endswith(b"\n")):
+                return {key: list(map(attrgetter(f"f{n}"), rows)) for n, key in enumerate(keys)}
+        return None
+
     def _items(self, piece: Block, data: bytes, batch: Batch) -> Iterator[tuple[int, bytes]]:
-        starts, ends, depths = _spans(data, piece.depth, self._level)
+        starts, ends, depths = spans(data, piece.depth, self._level)
         self._check_nesting(piece.line, depths.max(initial=0))
-        spans = zip(starts.tolist(), ends.tolist(), strict=False)
-        items = [(start, end) for start, end in spans if data[end - 1] == data[start] + 2]  # {} []
+        pairs = zip(starts.tolist(), ends.tolist(), strict=False)
+        items = [(start, end) for start, end in pairs if data[end - 1] == data[start] + 2]  # {} []
         typical = int(np.median([end - start for start, end in items] or [len(data) + 1]))
         line, done = piece.line, 0
 
@@ -154,26 +171,27 @@ class JsonFile:
 
 @lru_cache(32)
 def _decoder(wanted: Wanted | None) -> Decoder[Any]:
-    if wanted is None:
-        return Decoder()
+    return Decoder() if wanted is None else Decoder(_shape(wanted))
+
+
+@lru_cache(32)
+def _row_decoder(keys: tuple[str, ...], wanted: Wanted) -> Decoder[Any]:
+    picked = set(wanted.objects) - set(wanted.values)
+    names = {f"f{number}": key for number, key in enumerate(keys)}
+    first, *others = [(f, _shape(wanted) if key in picked else Any) for f, key in names.items()]
+    fields: list[Any] = [first, *((*field, None) for field in others)]
+    return Decoder(defstruct("Row", fields, rename=names, gc=False))
+
+
+@lru_cache(32)
+def _shape(wanted: Wanted) -> Any:
     shape: Any = Any
     make: Any = TypedDict
     for _ in range(_WANTED_DEPTH):
         keys = dict.fromkeys(wanted.objects, shape) | dict.fromkeys(wanted.values, Any)
         picked = make("Picked", keys, total=False)
         shape = picked | list[Any] | str | int | float | bool | None
-    return Decoder(shape)
-
-
-def _may_nest(data: bytes) -> bool:
-    """Say quickly whether brackets pile up anywhere, counting those in strings too."""
-    codes, steps = np.frombuffer(data, np.uint8), [np.zeros(1, np.int8)]
-    for start in range(0, codes.size, _SCREEN_BYTES):
-        folded = codes[start : start + _SCREEN_BYTES] | 32  # [ and ] become { and }
-        brackets = folded[np.flatnonzero((folded == ord("{")) | (folded == ord("}")))]
-        steps.append(ord("|") - brackets.view(np.int8))  # | lies between { and }
-    depths = np.cumsum(np.concatenate(steps), dtype=np.int32)
-    return bool((depths - np.minimum.accumulate(depths)).max() > limits.NESTING // 2)
+    return shape
 
 
 def _loads(text: bytes) -> Any:
@@ -186,34 +204,12 @@ def _loads(text: bytes) -> Any:
         return None
 
 
-def _brackets(data: bytes, depth: int) -> tuple[Ints, Ints, Ints]:
-    """Return the places of the brackets outside strings, their bytes, and the depth after each."""
-    codes = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(codes == ord('"'))
-    before = np.maximum(quotes - 1, 0)
-    escaped = codes[before] == ord("\\")
-    if (codes[before[escaped] - 1] == ord("\\")).any():  # the backslash may itself be escaped
-        escaped = np.frombuffer(data.replace(b"\\\\", b"__"), np.uint8)[before] == ord("\\")
-    folded = codes | 32  # [ and ] become { and }
-    places = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
-    places = places[np.searchsorted(quotes[~escaped], places) % 2 == 0]
-    steps = np.where(folded[places] == ord("{"), np.int8(1), np.int8(-1))
-    return places, codes[places], depth + np.cumsum(steps, dtype=np.int32)
-
-
-def _spans(data: bytes, depth: int, level: int) -> tuple[Ints, Ints, Ints]:
-    """Return where the items at a level start and end, and the depth after each bracket."""
-    places, codes, depths = _brackets(data, depth)
-    opening = (codes | 32) == ord("{")
-    return places[opening & (depths == level + 1)], places[~opening & (depths == level)] + 1, depths
-
-
 def _open_list(data: bytes) -> tuple[int, dict[str, Any]]:
     """Return the depth inside the outermost list that `data` does not close (or else 0), and
     the object that holds that list, as far as it goes before it."""
     if data.lstrip().startswith(b"["):
         return 1, {}
-    places, codes, depths = _brackets(data, 0)
+    places, codes, depths = brackets(data)
     if codes[:1].tolist() == [ord("[")]:
         return 1, {}
     still_open = depths <= np.minimum.accumulate(depths[::-1])[::-1]

@@ -10,7 +10,7 @@ from wadai.core.objects import from_objects
 from wadai.read import limits
 from wadai.read.batch import Batch
 from wadai.read.formats.blocks import Block
-from wadai.read.formats.jsonfile import JsonFile, Wanted
+from wadai.read.formats.jsonfile import Columns, JsonFile, Wanted
 from wadai.read.formats.layers import Path, Record, unwrapped
 from wadai.read.log import NOT_A_POST
 
@@ -35,43 +35,49 @@ class JsonTable:
         return self.file.pieces()
 
     def load(self, piece: Block, names: Sequence[str], batch: Batch) -> pl.DataFrame:
-        return self.frame(*self.extract(piece, names, batch), names)
-
-    def extract(
-        self, piece: Block, names: Sequence[str], batch: Batch
-    ) -> tuple[list[Record], list[int]]:
-        """Return the records that have any of some fields, and their lines."""
         paths = list(map(self._path, names))
-        outermost = {path[0] for path in paths}
+        keys = tuple(dict.fromkeys(path[0] for path in paths))
         objects = {key for path in paths for key in path[:-1]}
         wanted = Wanted(tuple(sorted(objects)), tuple(sorted({path[-1] for path in paths})))
-        records, lines = [], []
+        if keys and not self.path and (columns := self.file.columns(piece, keys, wanted)):
+            lines = pl.int_range(len(columns[keys[0]]), eager=True) + piece.line
+        else:
+            columns, lines = self._one_by_one(piece, keys, wanted, batch)
+        rows = (_column(columns[path[0]], path[1:]) for path in paths)
+        return pl.DataFrame({**dict(zip(names, rows, strict=True)), "_line": lines})
+
+    def _one_by_one(
+        self, piece: Block, keys: tuple[str, ...], wanted: Wanted, batch: Batch
+    ) -> tuple[Columns, pl.Series]:
+        """Return the values and the lines of the records that have any of some keys."""
+        records, lines, any_key = [], [], set(keys)
         for line, record in unwrapped(self.file, piece, self.path, batch, wanted):
             if not isinstance(record, dict):
                 batch.damaged(line, "not a JSON object")
-            elif outermost.isdisjoint(record):
+            elif any_key.isdisjoint(record):
                 batch.skipped[NOT_A_POST] += 1
             else:
                 records.append(record)
                 lines.append(line)
-        return records, lines
-
-    def frame(self, records: list[Record], lines: list[int], names: Sequence[str]) -> pl.DataFrame:
-        rows = {name: from_objects(_values(records, self._path(name))) for name in names}
-        return pl.DataFrame({**rows, "_line": pl.Series(lines, dtype=pl.Int64)})
+        columns = {key: [record.get(key) for record in records] for key in keys}
+        return columns, pl.Series(lines, dtype=pl.Int64)
 
     def _path(self, name: str) -> Path:
         """A field may be asked for that only later records have."""
         return self._fields.get(name) or tuple(name.split("."))
 
 
-def _values(records: list[Record], path: Path) -> list[Any]:
-    values = [record.get(path[0]) for record in records]
-    for key in path[1:]:
-        # An author may be an object in one record and only a name in the next.
-        is_name = key.lower().endswith(("name", "handle", "text"))
-        values = [v.get(key) if isinstance(v, dict) else v if is_name else None for v in values]
-    return values
+def _column(values: list[Any], path: Path) -> pl.Series:
+    if not any(values) and values.count(None) == len(values):
+        return pl.Series(dtype=pl.String).clear(len(values))
+    if not path:
+        return from_objects(values)
+    # An author may be an object in one record and only a name in the next.
+    key, is_name = path[0], path[0].lower().endswith(("name", "handle", "text"))
+    if not is_name and dict not in map(type, values):
+        return _column([None] * len(values), ())
+    inner = [v.get(key) if type(v) is dict else v if is_name else None for v in values]
+    return _column(inner, path[1:])
 
 
 def fields(records: list[Record]) -> dict[str, Path]:

@@ -13,7 +13,7 @@ from wadai.read.batch import COUNTS, LINKS, RAW_SCHEMA, Batch
 from wadai.read.choice import MISSING, NO, Sample, choose
 from wadai.read.counts import to_counts
 from wadai.read.formats.frames import Table
-from wadai.read.ids import with_sound_ids
+from wadai.read.ids import are_numbers, with_sound_ids
 from wadai.read.log import NOT_A_POST, PRIVATE
 from wadai.read.markup import without_markup
 from wadai.read.options import ReadOptions, listed
@@ -189,6 +189,8 @@ class TableReader:
             ) from None
         verbatim = role in _TEXTS or (self.format == FINISHED and role != "time")
         if verbatim or cells.dtype != pl.String or not cells.count():
+            return cells
+        if role == "id" and are_numbers(cells):
             return cells
         cell = pl.col("c") if role == "bio" else pl.col("c").str.strip_chars()
         missing = _NO_USER if role == "user" else MISSING
