@@ -91,3 +91,8 @@ def test_an_abbreviation_of_several_zones_asks_for_the_zone():
 
 def test_telegram_is_in_utc_whatever_the_zone():
     assert read(EXPORTS / "telegram.json", tz="Asia/Tokyo")[0]["time"][0].hour == 8
+
+
+@pytest.mark.parametrize("lang", ["ru", "Russian"])
+def test_a_language_that_is_named_in_words_can_be_chosen(lang):
+    assert read(EXPORTS / "ira.csv", lang=lang)[0].select("user", "lang").rows() == [("BO", "ru")]

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, TypedDict, cast
 
 from wadai.core.errors import WadaiError
+from wadai.read.language_names import language_code
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
@@ -46,6 +47,7 @@ def normalise_options(options: ReadOptions) -> ReadOptions:
         given[name] = str(given[name])
     if lang := given.get("lang"):
         codes = (lang if isinstance(lang, str) else ",".join(lang)).replace(",", " ").split()
+        codes = list(map(language_code, codes))
         given["lang"] = sorted({code.lower().replace("_", "-").split("-")[0] for code in codes})
     if given.get("date_order", "ymd") not in DATE_ORDERS:
         raise WadaiError(f"--date-order cannot be {given['date_order']!r}; give dmy, mdy or ymd.")

@@ -14,6 +14,7 @@ from wadai.read.choice import MISSING, NO, Sample, choose
 from wadai.read.counts import to_counts
 from wadai.read.formats.frames import Table
 from wadai.read.ids import are_numbers, with_sound_ids
+from wadai.read.language_names import language_code
 from wadai.read.log import NOT_A_POST, PRIVATE
 from wadai.read.markup import without_markup
 from wadai.read.options import ReadOptions, listed
@@ -75,6 +76,9 @@ class TableReader:
             rows = rows.with_columns(text=texts, escaped=~decoded)
             linked = rows["url"].str.contains(hashtags.SITES).fill_null(False)
             rows = hashtags.with_adjoining(rows, linked | self._export.adjoining_tags)
+            if labels := rows["lang"].drop_nulls().unique().to_list():
+                codes = {label: language_code(label) for label in labels}
+                rows = rows.with_columns(pl.col("lang").replace(codes))
             self._check_texts(piece, rows)
         if remark := self._export.remark:
             batch.remarks[remark] += rows.height
