@@ -35,6 +35,7 @@ _ARRAYS = {
 _NAMES = ("vocabulary", "accounts")
 # Words are made anew from the pieces by each update, since it may learn more names.
 _PIECES = {"piece_offsets": np.int64, "piece_ids": np.int32}
+_PARTS = pl.Schema({"name": pl.Int32, "part": pl.Int32})
 _REMADE = ("offsets", "words")
 
 
@@ -78,6 +79,17 @@ class Corpus:
         """Each word of the vocabulary as people most often wrote it, with _ for a space."""
         path = self.folder / "spellings.parquet"
         return pl.read_parquet(path.read_bytes())["spellings"] if path.exists() else self.vocabulary
+
+    @cached_property
+    def parts(self) -> pl.DataFrame:
+        """The ids of each learnt `name` and of each `part` that its texts hold as a word too."""
+        path = self.folder / "parts.parquet"
+        return pl.read_parquet(path.read_bytes()) if path.exists() else _PARTS.to_frame()
+
+    @cached_property
+    def is_joined(self) -> Bools:
+        """Which words are names that only repeat their `parts`, and so are no further evidence."""
+        return np.bincount(self.parts["name"].to_numpy(), minlength=len(self.vocabulary)) > 0
 
     @cached_property
     def pieces(self) -> Pieces:
@@ -139,6 +151,8 @@ class Corpus:
             and len(self.text) == len(self.time) == len(self.account) == len(self.is_repost)
             and len(self.fingerprints) == self.n_texts
             and len(self.spellings) == len(self.vocabulary)
+            and self.parts.schema == _PARTS
+            and np.isin(self.parts.to_numpy(), np.arange(len(self.vocabulary))).all()
             and spans(self.offsets, self.words)
             and spans(pieces.offsets, pieces.ids)
             and pieces.table.schema == SCHEMA
@@ -186,7 +200,7 @@ def build_corpus(
         mapper = choose_map(workers, locking_bytes)
         with progress.task("Finding words", sum(len(some.rows) for some in slices)) as advance:
             for pieces in mapper(partial(cut_slice, tokenizer), slices):
-                add(pieces, known.number(pack(pieces.table))[pieces.ids])
+                add(pieces, known.number(pack(pieces.table)).take(pieces.ids))
                 advance(pieces.n_rows)
     table = unpack(known.names)
     table.write_parquet(folder / "pieces.parquet")
@@ -211,10 +225,11 @@ def _write_words(
         chooser = WordChooser(pieces, tokenizer, known)
         vocabulary = Vocabulary(chooser, known)
         offsets.add(np.zeros(1))
-        for tokens in Workers.map(workers, chooser, pieces.blocks()):  # on this machine's threads
-            offsets.add(tokens.offsets[1:] + words.length)
-            words.add(vocabulary.number(tokens))
-            advance(len(tokens.offsets) - 1)
+        for chosen in Workers.map(workers, chooser, pieces.blocks()):  # on this machine's threads
+            offsets.add(chosen.offsets[1:] + words.length)
+            words.add(vocabulary.number(chosen))
+            advance(len(chosen.offsets) - 1)
+    vocabulary.parts.write_parquet(folder / "parts.parquet")
     for name, column in ("vocabulary", vocabulary.words), ("spellings", vocabulary.spellings):
         column.to_frame(name).write_parquet(folder / f"{name}.parquet")
 

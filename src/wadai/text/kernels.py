@@ -20,12 +20,20 @@ def frozen(array: Array, dtype: DTypeLike) -> Array:
 
 @kernel
 def find_runs(
-    offsets: Ints, ids: Ints, rows: Ints, first_step: Ints, keys: Ints, actions: Ints, found: Ints
+    offsets: Ints,
+    ids: Ints,
+    rows: Ints,
+    first_step: Ints,
+    later_steps: Ints,
+    keys: Ints,
+    actions: Ints,
+    found: Ints,
 ) -> int:
     """Run an automaton from each piece of `rows`; return the number of phrases that it ends.
 
     Step s applies in state `keys[s] // width` to piece `keys[s] % width`. It leads to the state
-    `actions[s]`, or ends the phrase `~actions[s]`. `keys` ascend, and end with a sentinel.
+    `actions[s]`, or ends the phrase `~actions[s]`. `keys` ascend, and end with a sentinel. A key's
+    first step is in `first_step` for state 0, and else in the hash table `later_steps`.
     `found` gets (phrase, start, stop, place in `rows`) for as many as it has room for.
     """
     width, n_found = len(first_step), 0
@@ -53,14 +61,39 @@ def find_runs(
                     break
                 n_waiting -= 1
                 key, stop = waiting[n_waiting, 0], waiting[n_waiting, 1]
-                step, high = 0, len(keys) - 1
-                while step < high:
-                    middle = (step + high) >> 1
-                    if keys[middle] < key:
-                        step = middle + 1
-                    else:
-                        high = middle
+                step = max(later_steps[_slot(later_steps, np.int64(key)), 1] - 1, 0)
     return n_found
+
+
+@kernel
+def index_keys(keys: Ints, table: Ints) -> None:
+    """Put into a hash table 1 + the first place of each key."""
+    for place in range(len(keys) - 1, -1, -1):
+        slot = _slot(table, keys[place])
+        table[slot, 0], table[slot, 1] = keys[place], place + 1
+
+
+@kernel
+def put_names_in(
+    offsets: Ints, ids: Ints, standing: Array, runs: Ints, bounds: Ints, words: Ints, uses: Ints
+) -> None:
+    """Write each row's `words` and count their `uses`: its pieces, and its names before them.
+
+    A piece's `standing` is 0 if it is no word, 1 if it is one only outside names, and else 2.
+    `runs` has a name's word, start and stop, in order of place, and ends with a sentinel.
+    """
+    n_words, run, reach = 0, 0, 0
+    for row in range(len(offsets) - 1):
+        for place in range(offsets[row], offsets[row + 1]):
+            if place == runs[run, 1]:
+                words[n_words], reach = runs[run, 0], runs[run, 2]
+                n_words, run = n_words + 1, run + 1
+            piece = np.uint32(ids[np.uint64(place)])
+            words[np.uint64(n_words)] = piece
+            n_words += standing[piece] > (place < reach)
+        bounds[row + 1] = n_words
+    for i in range(n_words):
+        uses[np.uint32(words[i])] += 1
 
 
 @kernel

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Bools, Floats, Ints
+from wadai.text.numbering import number
 from wadai.text.pieces import (
     CLOSES,
     INNER,
@@ -34,6 +35,14 @@ LEAST_LIFT = 10  # times its uses by chance. Without it, any rare word joins a v
 KEPT_AT = 0.5  # of these bars, for a name that is already known; so none comes and goes
 MOST_PIECES, MOST_SPACED_WORDS = 6, 3  # a longer run is a headline that was passed around
 ABSORBED = 0.8  # a run with this share of its uses inside one longer run is only a part of that
+_FOUND = pl.Schema(
+    {
+        "text": pl.String(),
+        "uses": pl.Int64(),
+        "strength": pl.Float64(),
+        "pieces": pl.List(pl.Int32()),
+    }
+)
 
 
 class _Level(NamedTuple):
@@ -50,9 +59,9 @@ class _Level(NamedTuple):
 def learn_names(
     pieces: Pieces, is_known: Callable[[pl.Series], Bools] | None = None
 ) -> pl.DataFrame:
-    """Return each name's `text`, `word` (with _ for a space) and `uses`, commonest first."""
+    """Return each name's `text`, `word` (with _ for a space), `uses` and `pieces`, by uses."""
     levels = list(_common_runs(pieces))
-    found = [pl.DataFrame(schema={"text": pl.String, "uses": pl.Int64, "strength": pl.Float64})]
+    found = [_FOUND.to_frame()]
     for length, level in enumerate(levels[: MOST_PIECES - 1], 2):
         longest = _commonest_extension(level, levels[length - 1]) if levels[length - 1 :] else 0
         is_whole = longest < ABSORBED * level.uses
@@ -63,17 +72,18 @@ def learn_names(
     names = pl.concat(found).with_columns(word=pl.col("text").str.replace_all(" ", "_"))
     known = pl.Series(is_known(names["word"])) if is_known else pl.lit(False)
     names = names.filter(pl.col("strength") >= pl.when(known).then(KEPT_AT).otherwise(1))
-    names = names.group_by("text", "word").agg(pl.sum("uses"))
+    names = names.group_by("text", "word").agg(pl.sum("uses"), pl.first("pieces"))
     return names.sort("uses", "text", descending=[True, False])
 
 
 def _common_runs(pieces: Pieces) -> Iterator[_Level]:
     """Yield the common runs of two pieces, of three, and so on. Each grows from the one before."""
     texts, text_of = encode(pieces.table["text"])
-    text = text_of[pieces.ids]
+    text = text_of.take(pieces.ids)
     single_uses = np.bincount(text, minlength=len(texts))
     fewest = KEPT_AT * FEWEST_USES
-    fits = (pieces.has(NOMINAL | LINKS | SYLLABLES) & (single_uses[text_of] >= fewest))[pieces.ids]
+    fits = pieces.has(NOMINAL | LINKS | SYLLABLES) & (single_uses[text_of] >= fewest)
+    fits = fits.take(pieces.ids)
     follows = np.append(fits, False)  # whether a piece may continue a run
     follows[pieces.offsets] = False
     places = np.flatnonzero(fits & follows[1:])
@@ -87,14 +97,15 @@ def _common_runs(pieces: Pieces) -> Iterator[_Level]:
         return level.uses[level.run[np.searchsorted(level.places, starts)]]
 
     for length in range(2, MOST_PIECES + 2):
-        keys = pl.Series(run.astype(np.int64) * len(texts) + text[places + length - 1])
-        common = keys.alias("key").value_counts().filter(pl.col("count") >= fewest).sort("key")
-        if common.is_empty():
+        keys = run.astype(np.int64) * len(texts) + text[places + length - 1]
+        numbers, firsts = number(keys)
+        counts = np.bincount(numbers)
+        common = np.flatnonzero(counts >= fewest)
+        if not len(common):
             return
-        runs = keys.replace_strict(common["key"], np.arange(len(common)), default=-1).to_numpy()
-        places, run = places[runs >= 0], runs[runs >= 0]
-        uses, example = common["count"].to_numpy().astype(np.int64), np.zeros(len(common), np.int64)
-        example[run[::-1]] = places[::-1]
+        kept = np.flatnonzero((counts >= fewest)[numbers])
+        uses, example = counts[common], places[firsts[common]]
+        places, run = places[kept], (np.cumsum(counts >= fewest) - 1)[numbers[kept]]
         halves = np.array(
             [(uses_at(example, n), uses_at(example + n, length - n)) for n in range(1, length)]
         )
@@ -136,7 +147,8 @@ def _describe(pieces: Pieces, runs: Runs, level: _Level, length: int) -> pl.Data
     is_tight = spelled.str.contains(f"[{UNSPACED}]").to_numpy() & is_compound[formed]
     cohesion = level.weakest[run] / np.where(is_tight, UNSPACED_COHESION, COHESION)
     strength = np.minimum(cohesion, level.uses[run] / FEWEST_USES)
-    names = pl.DataFrame({"text": spelled, "uses": level.uses[run], "strength": strength})
+    columns = spelled, level.uses[run], strength, pl.Series(ids).arr.to_list()
+    names = pl.DataFrame(dict(zip(_FOUND, columns, strict=True)), _FOUND)
     # Beside unspaced letters, a hyphen is a dash.
     has_dash = spelled.str.contains(f"[{UNSPACED}]-|-[{UNSPACED}]")
     return names.filter(~has_dash & (spelled.str.count_matches(" ") < MOST_SPACED_WORDS))

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Ints
-from wadai.text.kernels import find_runs, frozen
+from wadai.text.kernels import find_runs, frozen, index_keys
+from wadai.text.numbering import hash_tables
 from wadai.text.pieces import ATOM, INNER, SPACED_RUN, Pieces
 from wadai.text.tokens import offsets_of
 
@@ -77,6 +78,8 @@ class PhraseFinder:
         starters, firsts = np.unique(keys[keys < len(texts)], return_index=True)
         self._first_step = np.full(len(texts), -1, np.int32)
         self._first_step[starters] = firsts
+        self._later_steps = next(hash_tables(2 * len(keys)))
+        index_keys(self._keys, self._later_steps)
 
     def __call__(self, pieces: Pieces) -> Runs:
         return Runs(*self.in_rows(pieces.offsets, pieces.ids, np.arange(pieces.n_rows))[:3])
@@ -86,9 +89,10 @@ class PhraseFinder:
         n_found = len(rows) * bool(len(self._actions))
         found = np.empty((0, 4), np.int64)
         arrays = frozen(offsets, np.int64), frozen(ids, np.int32), frozen(rows, np.int32)
+        steps = self._first_step, self._later_steps, self._keys, self._actions
         while n_found > len(found):
             found = np.empty((8 * n_found if not len(found) else n_found, 4), np.int64)
-            n_found = find_runs(*arrays, self._first_step, self._keys, self._actions, found)
+            n_found = find_runs(*arrays, *steps, found)
         return found[:n_found].T
 
 

@@ -1,19 +1,33 @@
 """Pieces to the words that are counted: forms are merged, and learnt names are put in."""
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Bools, Ints
+from wadai.text.kernels import frozen, put_names_in
+from wadai.text.languages import english
 from wadai.text.names import learn_names
 from wadai.text.numbering import Numbering
 from wadai.text.pieces import GIVEN, Pieces
 from wadai.text.runs import PhraseFinder, Runs
 from wadai.text.tokenizer import Tokenizer
-from wadai.text.tokens import Tokens, encode
+from wadai.text.tokens import by_first_use, encode
 
 MOST_LEARNT_FROM = 6_000_000  # pieces; of more, an even sample of the texts is enough
 # A name hides a part that has less than this share of its uses outside names: 禍, but not コロナ.
 USED_ALONE = 0.1
+
+
+class Chosen(NamedTuple):
+    """Row i has the written words `used[places[offsets[i]:offsets[i + 1]]]`."""
+
+    offsets: Ints
+    places: Ints
+    used: Ints  # in order of first use
+    uses: Ints  # of each of those
 
 
 class WordChooser:
@@ -25,48 +39,51 @@ class WordChooser:
         merged = word.zip_with(merged.is_not_null() & pl.Series(pieces.has(GIVEN)), merged)
         is_stopped = word.is_not_null() & merged.is_null()
         sample = _sample(pieces).with_columns(role=pl.when(is_stopped).then(0).otherwise("role"))
+        merge_names = partial(_merge_names, tokenizer)
         self.names = learn_names(
             sample if tokenizer.rules > 1 else sample.take(np.zeros(0, np.int32)),
-            lambda words: tokenizer.merge(words).is_in(known.implode()).fill_null(False).to_numpy(),
+            lambda words: merge_names(words).is_in(known.implode()).fill_null(False).to_numpy(),
         )
         self.written = pl.concat([word, self.names["word"]], rechunk=True)
-        self.merged = pl.concat([merged, tokenizer.merge(self.names["word"])], rechunk=True)
+        self.merged = pl.concat([merged, merge_names(self.names["word"])], rechunk=True)
+        self._same = encode(self.written.fill_null(""))[1]
         self._is_word = self.merged.is_not_null().to_numpy()
         self._find = PhraseFinder(self.names["text"], pieces.table["text"])
-        self._is_bound = self._bound(sample)
+        self._standing = self._is_word * np.where(self._bound(sample), 1, 2).astype(np.uint8)
 
-    def __call__(self, pieces: Pieces) -> Tokens:
+    def __call__(self, pieces: Pieces) -> Chosen:
         """A name comes before its parts."""
-        runs, kept = self._names_in(pieces), self._is_word[pieces.ids]
-        parts = runs.places()
-        kept[parts[self._is_bound[pieces.ids[parts]]]] = False
-        places = np.flatnonzero(kept)
-        names = len(pieces.table) + runs.phrase
-        ids = np.insert(pieces.ids[places], np.searchsorted(places, runs.start), names)
-        offsets = np.searchsorted(places, pieces.offsets) + np.searchsorted(
-            runs.start, pieces.offsets
-        )
-        return Tokens(self.written, offsets, ids)
+        runs, n_ids = self._names_in(pieces), len(pieces.ids)
+        table = np.full((len(runs.start) + 1, 3), n_ids)
+        table[:-1] = np.column_stack([len(pieces.table) + runs.phrase, runs.start, runs.stop])
+        offsets, uses = np.zeros(pieces.n_rows + 1, np.int64), np.zeros(len(self.written), np.int32)
+        words = np.empty(n_ids + len(table), np.int32)
+        rows = frozen(pieces.offsets, np.int64), frozen(pieces.ids, np.int32)
+        put_names_in(*rows, self._standing, table, offsets, words, uses)
+        used, places = by_first_use(words[: offsets[-1]], len(uses))
+        return Chosen(offsets, places, used, uses[used])
+
+    def parts(self) -> pl.DataFrame:
+        """Return each `name` with each `part` that is counted beside it, as places in `written`."""
+        first = len(self.written) - len(self.names)
+        pairs = self.names.select(part="pieces").with_row_index("name", first)
+        pairs = pairs.explode("part", empty_as_null=False)
+        return pairs.filter(self._standing[pairs["part"].to_numpy()] == 2)
 
     def _names_in(self, pieces: Pieces) -> Runs:
         runs = self._find(pieces).of_whole_words(pieces)
+        name = len(pieces.table) + runs.phrase
         # What the language's own rules made one word of is there already.
-        is_new = (
-            self.names["word"]
-            .gather(runs.phrase)
-            .ne_missing(self.written.gather(pieces.ids[runs.start]))
-        )
-        wanted = is_new.to_numpy() & self._is_word[len(pieces.table) + runs.phrase]
-        return runs.take(np.flatnonzero(wanted)).longest()
+        is_new = self._same[name] != self._same[pieces.ids[runs.start]]
+        return runs.take(np.flatnonzero(is_new & self._is_word[name])).longest()
 
     def _bound(self, sample: Pieces) -> Bools:
         """Say which pieces' words are hardly used outside names."""
         word = encode(self.merged.fill_null(""))[1]
-        in_name = np.zeros(len(sample.ids), bool)
-        in_name[self._names_in(sample).places()] = True
+        in_names = sample.ids[np.unique(self._names_in(sample).places())]
         uses, inside = (
             np.bincount(word, np.bincount(ids, minlength=len(word)))
-            for ids in (sample.ids, sample.ids[in_name])
+            for ids in (sample.ids, in_names)
         )
         is_bound: Bools = (uses - inside < USED_ALONE * uses)[word]
         return is_bound
@@ -80,13 +97,20 @@ class Vocabulary:
         self._ids = np.full(len(chooser.written), -1, np.int32)
         self._uses = np.zeros(len(chooser.written), np.int64)
 
-    def number(self, tokens: Tokens) -> Ints:
-        self._uses += np.bincount(tokens.ids, minlength=len(self._uses))
-        used = pl.Series(tokens.ids).unique(maintain_order=True).to_numpy()
-        new = used[self._ids[used] < 0]
+    def number(self, chosen: Chosen) -> Ints:
+        self._uses[chosen.used] += chosen.uses
+        new = chosen.used[self._ids[chosen.used] < 0]
         words, word = encode(self._chooser.merged.gather(new))
         self._ids[new] = self._numbering.number(words)[word]
-        return self._ids[tokens.ids]
+        return self._ids[chosen.used].take(chosen.places)
+
+    @property
+    def parts(self) -> pl.DataFrame:
+        """Each learnt `name` with each `part` that is counted beside it, as ids."""
+        pairs = self._chooser.parts()
+        ids = pl.DataFrame({column.name: self._ids[column.to_numpy()] for column in pairs})
+        is_real = (pl.min_horizontal(pl.all()) >= 0) & (pl.col("name") != pl.col("part"))
+        return ids.filter(is_real).unique().sort(pl.all())
 
     @property
     def words(self) -> pl.Series:
@@ -100,6 +124,13 @@ class Vocabulary:
         best = forms.sort("uses", "form", descending=[True, False]).unique("id", keep="first")
         best = best.sort("id")
         return self.words.clone().scatter(best["id"], best["form"])
+
+
+def _merge_names(tokenizer: Tokenizer, names: pl.Series) -> pl.Series:
+    """A name inflects at its end: fighter_jets is fighter_jet."""
+    merged = tokenizer.merge(names)
+    last = merged.str.extract("_([a-z]+)$").fill_null("")
+    return merged.str.strip_suffix(last) + english.plain_words(last)
 
 
 def _sample(pieces: Pieces) -> Pieces:

@@ -18,7 +18,7 @@ _FUNCTION_WORDS = """
     日 叫 等 没有 沒有 不是 就是 还是 還是 还有 還有 可以 可能 应该 應該 知道 觉得 覺得 需要 不能
     不会 不會 不要 现在 現在 时候 時候 东西 東西 事情 这个 這個 這些 這樣 這麼 我們 你們 他們 什麼
     怎麼 因為 已經 大家 真是 真的 进行 進行 表示 出来 出來 起来 起來 看到 看看 回复 回覆 转发 轉發
-    微博
+    微博 正在
 """
 # Japanese has these too, but hardly ever in a post without kana.
 _GRAMMAR = "是我也的了，"

@@ -19,7 +19,7 @@ _IRREGULAR = """
     thrown:throw told:tell took:take won:win wore:wear worn:wear written:write wrote:write
     agreed:agree disagreed:disagree freed:free guaranteed:guarantee dying:die lying:lie tying:tie
     added:add adding:add used:use using:use aged:age aging:age sued:sue suing:sue owed:owe
-    focused:focus focusing:focus biased:bias
+    focused:focus focusing:focus biased:bias misled:mislead
 """
 # These only look inflected, or mean something else than the word that they come from.
 _PLAIN = """
@@ -48,16 +48,16 @@ _PLURALS = [
 # After -ed or -ing, these endings have lost an e.
 _SILENT_E = "|".join(
     [
-        "[cuv]|[^z]z|[^s]s|[bcdfgkptz]l|[^gn]g|(?:[hr]an|len|rin|[ou]un|lun|ven)g|^ey|^dy",
+        "[cuv]|[^z]z|[^s]s|[bcdfgkptz]l|[^gn]g|(?:chan|ran|len|[cf]rin|[ou]un|lun|ven)g|^ey|^dy",
         f"^[^aeiou]*(?:qu)?{_VOWEL}[^aeiouwxy]",  # vote, hope
         f"{_CONSONANT}(?:at|ut|ar|ir|ur|[aiou]d|ed|in|um|am|[aiou]k|ib|ap|il|ul|ol|om|ot|yp)",
         "[iu]at|creat|(?:mpl|mp|del)et|(?:inv|un|exc|ign|rec|ite|writ)it|writ|^[tw]ast|^past",
         "(?:ign|expl|rest|impl|depl|ad|sc)or|(?:conv|interv)en|(?:interf|adh|persev)er|postpon|phon",
-        "breath|bath|inhal|^ach",
+        "breath|bath|inhal|^ach|guid",
     ]
 )
 _VERBS = [
-    ("(?:eed|^[^aeiouy]*(?:ed|ing)|^.{0,2}(?:[^i]ed)|^.ing)$", 0, ""),
+    ("(?:eed|^[^aeiouy]*(?:ed|ing)|^.?[^i]ed|^.ing)$", 0, ""),
     ("^.ied$", 1, ""),
     ("ied$", 3, "y"),
 ]

@@ -128,7 +128,7 @@ def _describe(kinds: pl.DataFrame) -> Pieces:
     # A lone kanji that says little by itself may still be part of a name: 東日本, 日テレ.
     role = (
         pl.when((is_stop | word.str.contains(SCRAP)) & ~word.str.contains(f"^{KANJI}$"))
-        .then(0)
+        .then(pl.col("role") & LINKS)
         .otherwise("role")
     )
     texts, words, roles = (

@@ -1,0 +1,190 @@
+"""Words as an analyst reads them, and the names that are learnt from the posts."""
+
+import random
+from datetime import UTC, datetime, timedelta
+from itertools import count, pairwise
+
+import polars as pl
+import pytest
+
+import wadai
+from wadai.core.workers import Workers
+from wadai.text.corpus import build_corpus
+from wadai.text.languages.tagged import Language
+from wadai.text.query.search import Search
+from wadai.text.tokenizer import Tokenizer
+
+START = datetime(2024, 5, 1, tzinfo=UTC)
+
+
+def words(text, **settings):
+    return Tokenizer(**settings)([text])[0].to_list()
+
+
+def table(texts):
+    times = [START + timedelta(minutes=n) for n in range(len(texts))]
+    return pl.DataFrame({"time": times, "text": texts})
+
+
+@pytest.mark.parametrize("japanese", ["content", "names"])
+def test_a_negating_prefix_is_kept(japanese):
+    negated = ["不起訴", "不支持", "無観客", "非正規", "未接種", "反ワクチン", "脱原発"]
+    found = Tokenizer(japanese=japanese)([f"これは{word}です" for word in negated])
+    assert found.to_list() == [[word] for word in negated]
+
+
+READINGS = {
+    "電車止まった、めっちゃ揺れた。怖い": "電車 止まる 揺れる 怖い",
+    "電車が動きません": "電車 動かない",
+    "おはよう": "おはよう",
+    "大谷翔平が打った": "大谷翔平 打つ",
+    "so funny <U+0001F602>": "funny",
+    "多栋建筑倒塌，消防员正在救援": "建筑 倒塌 消防员 救援",
+    "포항에서 지진이 났어요. 지진을 느꼈다": "포항 지진 지진 느끼다",
+    "น้ำท่วมที่กรุงเทพ": "น้ำ ท่วม กรุงเทพ",
+    "ask u/ann_b, @first-last.de, @bo@host.social, <@U123>, cy.d@mail.example": "ask",
+    "速報＠ann です 連絡はann@example.jpまで": "速報 連絡",
+}
+
+
+@pytest.mark.parametrize("text", READINGS)
+def test_readings(text):
+    assert words(text) == READINGS[text].split()
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        "サーバー サーバ",
+        "ブルべ ブルベ",
+        "ヴァイオリン バイオリン",
+        "flood floods flooded flooding",
+        "vote votes voted voting",
+        "guide guided guiding",
+        "bring bringing brought",
+        "city cities",
+        "child children",
+    ],
+)
+def test_forms_are_one_word(forms):
+    found = words(forms)
+    assert (len(found), len(set(found))) == (len(forms.split()), 1)
+
+
+def test_words_that_only_look_related_stay_apart():
+    assert len(set(words("news new universe university aids aid building build"))) == 8
+
+
+def test_a_stop_word_of_several_morphemes_is_dropped():
+    assert words("【拡散希望】希望の避難所", stop_words=["拡散希望"]) == ["希望", "避難所"]
+
+
+def test_synonyms_come_out_as_the_first():
+    synonyms = [["covid", "coronavirus", "新型コロナ", "corona virus"]]
+    assert words("Coronavirus, corona virus 新型コロナ", synonyms=synonyms) == ["covid"] * 3
+
+
+def test_a_missing_extra_is_named_with_its_install_command(monkeypatch):
+    monkeypatch.setattr(Language, "is_installed", False)
+    with pytest.raises(wadai.WadaiError, match=r"pip install 'wadai\[korean\]'"):
+        words("지진이 났어요")
+
+
+@pytest.mark.filterwarnings("ignore:.*have no language")
+def test_lang_tells_chinese_from_japanese():
+    texts = ["地震速報", "東京で地震がありました", "我们这里发生了地震", "這裡發生了地震", "quake"]
+    assert wadai.read_posts(table(texts), lang="zh")["text"].to_list() == texts[2:4]
+    assert wadai.read_posts(table(texts), lang="ja")["text"].to_list() == texts[:2]
+
+
+NAMES = [
+    "大谷翔平",
+    "推し活",
+    "コロナ禍",
+    "鬼滅の刃",
+    "立憲民主党",
+    "東北地方太平洋沖地震",
+    "おせち",
+]
+
+
+@pytest.fixture(scope="module")
+def texts():
+    rng = random.Random(0)
+    nouns = ["映画", "天気", "電車", "野球", "料理", "音楽", "学校", "会社", "旅行", "写真", "新聞"]
+    others = [f"{a}{b}x" for a in "bcdfghjk" for b in "aeiou"]
+
+    def japanese(subject):
+        before, after = rng.sample(nouns, 2)
+        return f"{before}{rng.choice('とやも')}{subject}{rng.choice('がをは')}{after}"
+
+    def english(subject):
+        return " ".join([*rng.sample(others, 3), subject, *rng.sample(others, 3)])
+
+    found = [japanese(subject) for subject in [*NAMES, "コロナ"] for _ in range(20)]
+    subjects = "Walter Mondale", "Mondale", "fighter jet", "fighter jets", "Floods", "floods"
+    found += [english(subject) for subject in subjects for _ in range(20)]
+    rng.shuffle(found)
+    return found
+
+
+@pytest.fixture
+def build(tmp_path):
+    numbers = count()
+
+    def run(texts, previous=None):
+        part = tmp_path / f"{next(numbers)}.parquet"
+        wadai.read_posts(table(texts)).write_parquet(part)
+        return build_corpus([part], Tokenizer(), Workers(1), part.with_suffix(""), previous)
+
+    return run
+
+
+def spelt(corpus):
+    return [corpus.spellings[corpus.words[a:b]].to_list() for a, b in pairwise(corpus.offsets)]
+
+
+def test_names_come_out_whole_once_the_posts_use_them_often(texts, build):
+    corpus = build(texts)
+    found = spelt(corpus)
+    for name in NAMES:
+        holders = [
+            found[text] for text, post in zip(corpus.text, texts, strict=True) if name in post
+        ]
+        assert all(name in held for held in holders), name
+    assert {"禍", "平が", "活", "おせる"}.isdisjoint(corpus.vocabulary)
+    assert "コロナ禍" not in build([t for t in texts if "コロナ禍" in t][:3]).vocabulary
+
+
+def test_a_name_and_its_short_form_are_one_subject(texts, build):
+    corpus = build(texts)
+    found, id_of = spelt(corpus), corpus.vocabulary.index_of
+    assert sum("mondale" in held for held in found) == 40
+    assert sum("walter_mondale" in held for held in found) == 20
+    assert set(corpus.parts.rows()) >= {(id_of("walter_mondale"), id_of("mondale"))}
+    assert corpus.is_joined[[id_of("walter_mondale"), id_of("mondale")]].tolist() == [True, False]
+    assert (corpus.words == id_of("fighter_jet")).sum() == 40
+
+
+def test_a_query_finds_a_part_that_a_name_hides(texts, build, tmp_path):
+    corpus = build(texts)
+    assert "walter" not in corpus.vocabulary
+    search = Search.of_corpus(corpus, [tmp_path / "0.parquet"], Workers(1))
+    assert [found.sum() for found in search.matches(["walter", "太平洋"])] == [20, 20]
+
+
+def test_spellings_are_as_people_wrote_them(texts, build):
+    assert build(texts).spell(pl.Series(["flood", "unseen"])).to_list() == ["floods", "unseen"]
+
+
+def test_updates_give_the_words_of_one_reading(texts, build):
+    corpus = None
+    for start, stop in pairwise([0, 20, 100, len(texts)]):
+        corpus = build(texts[start:stop], corpus)
+    assert spelt(corpus) == spelt(build(texts))
+
+
+def test_a_known_name_outlasts_a_weaker_showing(texts, build):
+    apart = [f"walter {n}x and mondale {n}y" for n in range(30)]
+    assert "walter_mondale" not in build(texts + apart).vocabulary
+    assert sum("walter_mondale" in held for held in spelt(build(apart, build(texts)))) == 20
