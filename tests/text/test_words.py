@@ -116,7 +116,7 @@ def texts():
 
     def japanese(subject):
         before, after = rng.sample(nouns, 2)
-        return f"{before}{rng.choice('とやも')}{subject}{rng.choice('がをは')}{after}"
+        return f"{before}{rng.choice('やも')}{subject}{rng.choice('がをは')}{after}"
 
     def english(subject):
         return " ".join([*rng.sample(others, 3), subject, *rng.sample(others, 3)])
