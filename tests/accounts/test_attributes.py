@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from corpora import WORDS, sentences
 from typer.testing import CliRunner
 
 from wadai import WadaiError
@@ -155,6 +156,34 @@ def test_the_rest_of_a_bio_is_evidence():
     table = infer_attributes(posts, pl.concat([users, twins]), "player").table
     scores = dict(table.select("user", "score").rows())
     assert scores["near"] > scores["far"] + 0.3
+
+
+@pytest.mark.parametrize("others", ["hello", None])
+def test_habits_tell_accounts_apart_where_their_words_do_not(others):
+    random = np.random.default_rng(0)
+    author = np.repeat(np.arange(200), 10)
+    linked = random.random(2000) < np.where(author % 2, 0.9, 0.1)
+    texts = pl.Series(sentences(2000, 5, words=WORDS[:50])) + np.where(linked, " https://a.org", "")
+    posts = pl.DataFrame({"time": "2025-01-01 10:00", "user": author.astype(str), "text": texts})
+    bios = ["a bot" if n % 8 == 1 else others for n in range(200)]
+    result = infer_attributes(
+        posts, pl.DataFrame({"user": map(str, range(200)), "bio": bios}), "bot"
+    )
+    assert not result.table["score"].has_nulls()
+    assert len(predicted(result) ^ set(map(str, range(1, 200, 2)))) <= 6
+
+
+def test_a_topic_model_tells_apart_more_small_groups_than_one_chain_has_topics_for():
+    random, rows = np.random.default_rng(0), []
+    for n in range(160):
+        words = [*WORDS[:40], *WORDS[100 + 10 * (n % 16) :][:10]]
+        rows += [("2025-01-01 10:00", str(n), text) for text in sentences(10, 8, random, words)]
+    posts, towns = pl.DataFrame(rows, ["time", "user", "text"], orient="row"), WORDS[-16:]
+    bios = [towns[n % 16] if n < 96 else "hello" for n in range(160)]
+    users = pl.DataFrame({"user": map(str, range(160)), "bio": bios})
+    found = infer_attributes(posts, users, towns, "corr-lda", n_topics=14).table.filter("predicted")
+    hits = sum(towns[int(user) % 16] == town for user, town in found["user", "keyword"].rows())
+    assert 2 * hits / (len(found) + 160) > 0.9  # the strawman has 0.75
 
 
 def test_the_published_filter_drops_accounts_that_mostly_post_links():

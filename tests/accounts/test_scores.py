@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics import roc_auc_score
 
 from wadai.accounts import ridge
-from wadai.accounts.verdict import RELIABLE, judge
+from wadai.accounts.verdict import RELIABLE, _auc, judge
 from wadai.core.matrices import canonical
 from wadai.core.workers import Workers
 
@@ -81,14 +82,32 @@ def test_a_word_that_few_of_a_group_use_does_not_name_the_group():
     assert "post alike" in verdict.text
 
 
-def test_active_accounts_are_judged_where_quiet_ones_cannot_be():
+def test_quiet_accounts_get_scores_that_claim_no_more_than_their_posts_show():
     random, everyone = np.random.default_rng(0), np.ones(20_000, bool)
     posts, truth = random.choice([5, 10, 300], 20_000), random.random(20_000) < 0.1
     scores = random.normal(size=20_000) + truth * np.sqrt(posts) / 4
     verdict = judge(scores, truth & (random.random(20_000) < 0.3), everyone, ~everyone, posts)
-    assert_array_equal(np.isnan(verdict.probabilities), posts < 300)
-    assert truth[verdict.probabilities > 0.5].mean() > 0.95
+    assert not np.isnan(verdict.probabilities).any()
+    assert verdict.probabilities[posts < 300].mean() == pytest.approx(0.075, abs=0.025)
+    assert truth[verdict.probabilities > 0.5].mean() > 0.9
     assert verdict.recall == pytest.approx(1 / 3, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_half_of_all_accounts_are_found_when_a_quarter_of_them_declare_it(seed):
+    random, everyone = np.random.default_rng(seed), np.ones(1200, bool)
+    posts, truth = random.integers(97, 101, 1200), random.random(1200) < 0.5
+    scores, carriers = random.normal(size=1200) + 3 * truth, truth & (random.random(1200) < 0.25)
+    predicted = carriers | (judge(scores, carriers, everyone, ~everyone, posts).probabilities > 0.5)
+    assert 2 * (predicted & truth).sum() / (predicted.sum() + truth.sum()) > 0.88
+
+
+def test_the_area_under_the_curve_matches_scikit_learn():
+    random = np.random.default_rng(0)
+    scores, carriers = random.integers(9, size=200), random.random(200) < 0.3
+    weights = random.random(200) * ~carriers
+    expected = roc_auc_score(carriers, scores, sample_weight=weights + carriers)
+    assert _auc(scores, carriers, weights) == pytest.approx(expected)
 
 
 def test_telling_languages_apart_is_no_evidence():

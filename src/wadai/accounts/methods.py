@@ -14,11 +14,13 @@ from wadai.accounts.keywords import Keyword
 from wadai.accounts.profiles import Profiles, count_bio_words, count_post_words
 from wadai.accounts.verdict import FEWEST_CARRIERS, Verdict, judge
 from wadai.core.arrays import Bools, Floats, Ints, Sparse
+from wadai.core.matrices import canonical
 from wadai.core.workers import Workers
 from wadai.text.corpus import Corpus
 from wadai.text.tokenizer import JAPANESE_LETTER
 
 PENALTY = 10.0
+CHAINS = 4
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,12 @@ class Evidence:
     @cached_property
     def has_bio(self) -> Bools:
         return self.profiles.has_bio[self.accounts]
+
+    @cached_property
+    def compared(self) -> Bools:
+        """Keywords × accounts: those with a bio, or all if nearly every bio has the keyword."""
+        n_silent = (self.has_bio & ~self.carriers).sum(axis=1, keepdims=True)
+        return np.asarray(self.has_bio | (n_silent < FEWEST_CARRIERS))
 
     @cached_property
     def posts(self) -> tuple[Sparse, pl.Series]:
@@ -58,6 +66,12 @@ class Evidence:
         return np.asarray(np.sqrt(np.array(list(counts)) / np.diff(texts.indptr)))
 
     @cached_property
+    def habits(self) -> Sparse:
+        """The roots of the accounts' habits, in standard units."""
+        roots = np.sqrt(self.profiles.habits[self.accounts])
+        return canonical((roots - roots.mean(axis=0)) / np.maximum(roots.std(axis=0), 1e-3))
+
+    @cached_property
     def tags(self) -> Sparse:
         """The bios' words, after one column for each keyword that stands in for its forms."""
         words, vocabulary = self.bios
@@ -69,24 +83,26 @@ class Evidence:
         counts, vocabulary = self.posts
         side = vocabulary.str.contains(JAPANESE_LETTER).to_numpy() - np.float32(0.25)
         japanese = counts @ side > 0  # a quarter of the words will do: Japanese borrows freely
-        pairs = zip(scores, self.carriers, strict=True)
+        keywords = zip(scores, self.carriers, self.compared, strict=True)
         posts = self.profiles.n_texts[self.accounts]
-        return [judge(row, carriers, self.has_bio, japanese, posts) for row, carriers in pairs]
+        return [judge(*keyword, japanese, posts) for keyword in keywords]
 
     def cross_fit(self, features: Sparse, targets: Bools, usable: Bools) -> Floats:
-        usable = np.broadcast_to(usable, targets.shape)
         return ridge.cross_fit(features, targets, usable, PENALTY, self.seed, self.workers)
 
 
 def _blend(evidence: Evidence) -> list[Verdict]:
-    """Ridge regression on the posts' words, plus their mentions, plus the bio's other words."""
-    has_bio = evidence.has_bio
-    scores = evidence.cross_fit(evidence.post_weights, evidence.carriers, has_bio)
-    for row, mentions, carriers in zip(scores, evidence.mentions, evidence.carriers, strict=True):
-        signals = np.column_stack([row, mentions])
-        known = signals[has_bio] - signals[has_bio].mean(axis=0)
-        weights = optimize.nnls(known, carriers[has_bio] - carriers[has_bio].mean())[0]
-        row[:] = signals @ weights
+    """Ridge regressions on the posts' words and on habits, plus mentions, plus the bio."""
+    given = evidence.carriers, evidence.compared
+    fits = [
+        evidence.cross_fit(features, *given)
+        for features in (evidence.post_weights, evidence.habits)
+    ]
+    scores = np.zeros(evidence.carriers.shape)
+    for place, (carriers, rows) in enumerate(zip(*given, strict=True)):
+        signals = np.column_stack([signal[place] for signal in (*fits, evidence.mentions)])
+        known = signals[rows] - signals[rows].mean(axis=0)
+        scores[place] = signals @ optimize.nnls(known, carriers[rows] - carriers[rows].mean())[0]
     return _with_bios(evidence, evidence.judge(scores))
 
 
@@ -98,7 +114,6 @@ def _with_bios(evidence: Evidence, verdicts: list[Verdict]) -> list[Verdict]:
     silent = evidence.has_bio & ~evidence.carriers
     unknown = np.full(len(evidence.accounts), np.nan)
     chances = np.array([unknown if v.probabilities is None else v.probabilities for v in verdicts])
-    silent &= ~np.isnan(chances)
     found = chances > 0.5
     places = np.flatnonzero((found & silent).sum(axis=1) >= FEWEST_CARRIERS)
     likeness = evidence.cross_fit(ridge.tfidf(evidence.bios[0]), found[places], silent[places])
@@ -125,15 +140,35 @@ def _log_odds_shift(scores: Floats, labels: Bools) -> Floats:
 
 
 def _tag_model(name: str, evidence: Evidence) -> list[Verdict]:
+    """A chain gives small groups a topic to share, but each pairs them differently.
+
+    So the score is a geometric mean, which is high only where all the chains agree.
+    """
     from wadai.models.tagged import model as tagged
 
-    model = getattr(tagged, name)(
-        evidence.n_topics, random_state=evidence.seed, n_jobs=evidence.workers.count
-    ).fit(evidence.posts[0], tags=evidence.tags)
-    n = len(evidence.keywords)
-    unseen = model.document_topics_ @ model.tag_components_[:, :n]
-    scores = np.where(evidence.carriers, model.tag_scores_[:, :n].toarray().T, unseen.T)
-    return evidence.judge(np.sqrt(scores))
+    documents, n = _distinctive(evidence.posts[0]), len(evidence.keywords)
+    logs = np.zeros(evidence.carriers.shape)
+    for seed in np.random.SeedSequence(evidence.seed).generate_state(CHAINS).tolist():
+        model = getattr(tagged, name)(
+            evidence.n_topics, random_state=seed, n_jobs=evidence.workers.count
+        )
+        model.fit(documents, tags=evidence.tags)
+        unseen = (model.document_topics_ @ model.tag_components_[:, :n]).T
+        left_out = model.tag_scores_[:, :n].toarray().T  # 0 where the tag was not used
+        logs += np.log(np.where(left_out > 0, left_out, unseen))
+    return evidence.judge(np.exp(logs / CHAINS / 2))
+
+
+def _distinctive(counts: Sparse) -> Sparse:
+    """Return the root of each account's uses of a word beyond twice the usual.
+
+    On plain counts, topics go to what everyone talks about, and to single accounts' habits.
+    """
+    rates = counts.sum(axis=0) / counts.sum()
+    usual = np.repeat(counts.sum(axis=1), np.diff(counts.indptr)) * rates[counts.indices]
+    beyond = counts.copy()
+    beyond.data = np.sqrt(np.maximum(counts.data - 2 * usual, 0)).round()
+    return canonical(beyond) if beyond.data.any() else counts
 
 
 def _bio_lda(evidence: Evidence) -> list[Verdict]:

@@ -11,8 +11,9 @@ from scipy import sparse
 
 from wadai.accounts.keywords import plain
 from wadai.accounts.names import account_key
+from wadai.accounts.stored import StoredPosts
 from wadai.core import progress
-from wadai.core.arrays import Bools, Ints, Sparse
+from wadai.core.arrays import Bools, Floats, Ints, Sparse
 from wadai.core.errors import WadaiError
 from wadai.core.matrices import canonical
 from wadai.core.parquet import scan
@@ -27,6 +28,16 @@ MOST_WORDS = 100_000
 AUTOMATED_URL_SHARE = 0.38  # the published filter
 TEXTS_PER_TASK = 100_000
 
+# How an account posts tells a feed from a person, or a shop from a customer, whatever the subject.
+_TEXT = pl.col("text")
+HABITS = {
+    "reposts": pl.col("is_repost"),
+    "links": _TEXT.str.contains("://", literal=True),
+    "mentions": _TEXT.str.contains("@", literal=True),
+    "replies": _TEXT.str.starts_with("@") | pl.col("reply_to").is_not_null(),
+    "hashtags": pl.col("hashtags").list.len() > 0,
+}
+
 
 @dataclass(frozen=True)
 class Profiles:
@@ -36,6 +47,7 @@ class Profiles:
     bios: pl.Series  # in the spelling of keywords; empty if there is none
     bio_tokens: pl.Series
     texts: Sparse  # accounts × distinct texts: a text counts once, however often it was posted
+    habits: Floats  # the share of its posts that show each of HABITS, and that repeat a text
     n_automated: int  # accounts that were dropped
 
     @property
@@ -67,7 +79,14 @@ def build_profiles(
     texts = sparse.csr_array(
         (np.ones(known.sum(), np.float32), places), (len(table), corpus.n_texts)
     )
+    repeats = 1 - np.diff(texts.indptr) / np.maximum(texts.sum(axis=1), 1)
     texts.data[:] = 1
+    shown = StoredPosts(parts, Workers(1)).select(
+        *(h.fill_null(False).alias(n) for n, h in HABITS.items())
+    )
+    author = np.append(row + 1, 0).astype(np.int64)[corpus.account]
+    written, *counts = (np.bincount(author, w, len(table) + 1)[1:] for w in (None, *shown))
+    habits = np.column_stack([*(count / np.maximum(written, 1) for count in counts), repeats])
     n_accounts = len(table)
     if drop_automated:
         kept = ~_automated(posts, table["key"])
@@ -76,10 +95,10 @@ def build_profiles(
                 "The filter for automated accounts drops every account, as all post many links; "
                 "leave out --drop-automated."
             )
-        table, texts = table.filter(kept), texts[kept]
+        table, texts, habits = table.filter(kept), texts[kept], habits[kept]
     bios = table["bio"]
     tokens = Tokenizer(**tokenizer.settings, n_jobs=1)(bios)  # within any limit on cores
-    return Profiles(table["user"], plain(bios), tokens, texts, n_accounts - len(table))
+    return Profiles(table["user"], plain(bios), tokens, texts, habits, n_accounts - len(table))
 
 
 def count_post_words(texts: Sparse, corpus: Corpus, workers: Workers) -> tuple[Sparse, pl.Series]:
