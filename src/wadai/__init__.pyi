@@ -20,3 +20,5 @@ from .text.tokenizer import Tokenizer as Tokenizer
 from .themes.volumes import topic_volumes as topic_volumes
 
 __version__: str
+from .accounts.network import Network as Network
+from .api.network import story_network as story_network

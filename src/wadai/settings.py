@@ -8,10 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from wadai.core.arrays import Ints
-from wadai.core.bins import bin_length, choose_bin, choose_event_bin
+from wadai.core.bins import bin_length, choose_bin
 from wadai.core.errors import WadaiError
 from wadai.detect.choice import DETECTORS
 from wadai.read.options import ReadOptions, listed
+from wadai.text.query.syntax import parse_subject
 
 MOST_CHOSEN_BINS = 2000
 _CHOICES = {
@@ -34,7 +35,6 @@ class Settings:
     tz: str
     seed: int
     events: bool
-    event_bin: str | None = None
     false_discovery_rate: float
     min_burst_posts: int | None
     min_pool_posts: int | None
@@ -72,6 +72,8 @@ class Settings:
             )
         if not all(word.strip(' "#＃') for word in self.track):
             raise WadaiError("--track was given no word; name a word, a phrase or a #hashtag.")
+        for word in self.track:
+            parse_subject(word)  # refused before the work
         if self.bin is not None:
             bin_length(self.bin)
 
@@ -85,12 +87,11 @@ class Settings:
                 )
 
     def with_bins(self, times: Ints, chosen: Collection[str]) -> Self:
-        """Choose the sizes of bins that are open, and widen `chosen` ones that the data outgrew."""
+        """Choose the size of bins if it is open, and widen a `chosen` one that the data outgrew."""
         size = self.bin or choose_bin(times)
         if "bin" in chosen and np.ptp(times) > MOST_CHOSEN_BINS * bin_length(size):
             size = max(size, choose_bin(times), key=bin_length)
-        event_bin = max(self.event_bin or "1m", choose_event_bin(times), key=bin_length)
-        return replace(self, bin=size, event_bin=event_bin)
+        return replace(self, bin=size)
 
 
 def _flag(name: str) -> str:

@@ -31,6 +31,16 @@ def wadai_command(tmp_path, monkeypatch, capsys):
     return run
 
 
+def test_synonyms_count_as_one_word_and_a_comma_in_a_number_parts_no_track(wadai_command, tmp_path):
+    first, second, *_ = FLOOD.split()
+    (tmp_path / "same.txt").write_text(f"{first}, {second}\n")
+    status, _, _ = wadai_command("run posts.csv -o out --synonyms same.txt --track $2,000,rain")
+    result = wadai.load("out")
+    assert status == 0
+    assert len({first, second} & set(result.bursts["words"].item().split())) == 1
+    assert result.run["settings"]["track"] == ["$2,000", "rain"]
+
+
 def test_run_prints_the_bursts_and_what_it_chose(wadai_command, tmp_path):
     (tmp_path / "stop.txt").write_bytes("levee\r\n台風\r\n".encode("utf-16"))
     status, out, _ = wadai_command("run posts.csv -o out --tz UTC --stop-words stop.txt")

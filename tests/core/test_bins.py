@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wadai
-from wadai.core.bins import DAY, HOUR, Bins, choose_bin, choose_event_bin, plausible
+from wadai.core.bins import DAY, HOUR, Bins, choose_bin, plausible
 
 
 def instants(*texts):

@@ -45,7 +45,8 @@ def analyze(
     keywords: Sequence[Any] = (),
     stop_words: Iterable[str] = (),
     dictionary: Iterable[str] = (),
-    japanese: Literal["names", "published"] = "names",
+    synonyms: Sequence[Sequence[str]] = (),
+    japanese: Literal["content", "names", "published"] = "content",
     min_pool_posts: int | None = None,
     hashtag_counting: str = "shared",
     lda_inference: str = "gibbs",
@@ -66,13 +67,13 @@ def analyze(
     bin : The size of a time bin, such as "1h", "1d", "1w" or "1mo"; by default chosen.
     model : "btm", or "hashtag-lda" for LDA on pools of posts with one hashtag.
     detector : "auto", "sigma", "sigma-others" or "kleinberg".
-    events : Whether to find event topics beside BTM's themes.
+    events : Whether to find stories, with their bursts and moments, beside the themes.
     false_discovery_rate : The share of bursts that may be chance.
     min_burst_posts : A floor on a burst's size; by default the detector's own.
-    track : Words, phrases or #hashtags to count and test on their own.
+    track : Words, phrases, #hashtags or queries to count and test on their own.
     users : A table with `user`, and `bio` or any columns that group accounts.
     keywords : Attributes to infer from bios and posts, and to split each burst by.
-    stop_words, dictionary, japanese : As for `wadai.Tokenizer`.
+    stop_words, dictionary, synonyms, japanese : As for `wadai.Tokenizer`.
     min_pool_posts : For hashtag-lda, the fewest posts of a pool; by default 10, 5 or 3.
     hashtag_counting : For hashtag-lda, "shared", or "full" as published.
     lda_inference : For hashtag-lda, "gibbs", or "stochastic" as published.
@@ -90,7 +91,7 @@ def analyze(
         bin=bin,
         tz=reading["tz"],
         seed=seed,
-        events=events and model == "btm",
+        events=events,
         false_discovery_rate=false_discovery_rate,
         min_burst_posts=min_burst_posts,
         min_pool_posts=min_pool_posts,
@@ -98,7 +99,7 @@ def analyze(
         hashtag_counting=hashtag_counting,
         track=list(dict.fromkeys(_as_list(track))),
         keywords=[word if isinstance(word, str) else list(word) for word in _as_list(keywords)],
-        tokenizer=Tokenizer(stop_words, dictionary, japanese).settings,
+        tokenizer=Tokenizer(stop_words, dictionary, japanese, synonyms=synonyms).settings,
         reading=reading,
     )
     settings.refuse_idle_options()

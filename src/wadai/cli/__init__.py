@@ -13,6 +13,7 @@ import wadai
 from wadai.cli.attributes import attributes
 from wadai.cli.forget import forget
 from wadai.cli.inspect import inspect
+from wadai.cli.network import network
 from wadai.cli.report import report
 from wadai.cli.run import demo, run, update
 from wadai.core.errors import WadaiError
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
-for command in (demo, inspect, run, update, forget, report, attributes):
+for command in (demo, inspect, run, update, forget, report, attributes, network):
     app.command()(command)
 
 

@@ -1,7 +1,6 @@
 """The commands that run the main job: `run`, `update` and `demo`."""
 
 import os
-import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +12,7 @@ from wadai.cli.reading import Posts, with_reading
 from wadai.cli.summary import print_json, print_summary
 from wadai.core.errors import WadaiError
 from wadai.read.options import ReadOptions
+from wadai.text.query.syntax import split_queries
 
 
 def _option(panel: str | None, metavar: str | None, text: str, *flags: str) -> Any:
@@ -82,7 +82,7 @@ def run(
         int | None, _option("Bursts", "N", "A floor on a burst's size. Default: the detector's.")
     ] = None,
     track: Annotated[
-        Words, _option("Bursts", "WORD", "Also count and test this word or #hashtag.")
+        Words, _option("Bursts", "WORD", "Also count and test this word, #hashtag or query.")
     ] = None,
     users: Users = None,
     keyword: Annotated[
@@ -99,9 +99,12 @@ def run(
     dictionary: Annotated[
         Path | None, _option("Words", "FILE", "Dictionary words, one a line.")
     ] = None,
+    synonyms: Annotated[
+        Path | None, _option("Words", "FILE", "Words to count as one: a list on each line.")
+    ] = None,
     japanese: Annotated[
-        str, _option("Words", "names|published", "The Japanese noun filter.")
-    ] = "names",
+        str, _option("Words", "NAME", "content, or nouns alone: names or published.")
+    ] = "content",
     seed: Annotated[int, _option("Computing", "N", "The random seed.")] = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -122,6 +125,7 @@ def run(
         keywords=keyword or (),
         stop_words=[*_split(stop_word), *_lines(stop_words)],
         dictionary=[*_split(dictionary_word), *_lines(dictionary)],
+        synonyms=[_split(line.split("\t")) for line in _lines(synonyms)],
         japanese=japanese,  # type: ignore[arg-type]
         min_burst_posts=min_burst_posts,
         min_pool_posts=min_pool_posts,
@@ -133,7 +137,7 @@ def run(
         verbose=True,
         **reading,
     )
-    print_summary(result, result.bursts, output)
+    print_summary(result, output)
 
 
 @with_reading
@@ -153,7 +157,7 @@ def update(
     if json:
         print_json(result.new_bursts)
     else:
-        print_summary(result, result.new_bursts, folder, updated=True)
+        print_summary(result, folder, updated=True)
 
 
 def demo(output: Output = Path("wadai-demo"), replace: Replace = False) -> None:
@@ -166,12 +170,12 @@ def demo(output: Output = Path("wadai-demo"), replace: Replace = False) -> None:
         stream.users.select("user", "bio", "region"),
     )
     result = wadai.analyze(posts, output, replace=replace, users=users, verbose=True)
-    print_summary(result, result.bursts, output)
+    print_summary(result, output)
 
 
 def _split(values: Words) -> list[str]:
     """A repeated option may also list its words with commas."""
-    return [word.strip() for value in values or () for word in re.split("[,、，]", value) if word]
+    return [word for value in values or () for word in split_queries(value)]
 
 
 def _lines(path: Path | None) -> list[str]:

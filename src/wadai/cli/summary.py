@@ -13,21 +13,24 @@ if TYPE_CHECKING:
 SHOWN = 15
 
 
-def print_summary(
-    result: "Result", bursts: "pl.DataFrame", folder: Path, *, updated: bool = False
-) -> None:
+def print_summary(result: "Result", folder: Path, *, updated: bool = False) -> None:
+    """Print the top stories and then any themes' bursts; after an update, all the new bursts."""
     from rich.console import Console
 
     # Users' words are never markup.
     console = Console(markup=False, emoji=False, highlight=False)
     for line in _overview(result, updated):
         console.print(printable(line), soft_wrap=True)
-    shown = bursts if updated else bursts.head(SHOWN)
-    top = f"; the top {SHOWN}" if len(shown) < len(bursts) else ""
-    heading = _count(len(bursts), "new burst" if updated else "burst") + top
-    console.print(f"\n{heading}{':' if len(bursts) else '.'}")
-    if len(bursts):
-        console.print(_burst_table(shown, result.run["settings"]["bin"]))
+    lists = {"new burst": result.new_bursts} if updated else {"burst": result.bursts}
+    if not updated and len(result.stories):
+        of_themes = result.bursts.filter(kind="theme")
+        lists = {"story": result.stories} | ({"theme burst": of_themes} if len(of_themes) else {})
+    for place, (noun, rows) in enumerate(lists.items()):
+        shown = rows if updated else rows.head(SHOWN // 3 if place else SHOWN)
+        top = f"; the top {len(shown)}" if len(shown) < len(rows) else ""
+        console.print(f"\n{_count(len(rows), noun)}{top}{':' if len(rows) else '.'}")
+        if len(rows):
+            console.print(_ranked_table(shown))
     console.print(f"\nOpen {folder / 'report.html'}; the tables are beside it.", soft_wrap=True)
 
 
@@ -54,23 +57,26 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def _burst_table(bursts: "pl.DataFrame", size: str) -> "Table":
+def _ranked_table(rows: "pl.DataFrame") -> "Table":
     from rich.table import Table
+    from rich.text import Text
 
-    moment = "%Y-%m-%d" + " %H:%M" * size.endswith(("m", "h"))
-    counts = ["posts", "accounts"] if bursts["accounts"].count() else ["posts"]
+    moment = "%Y-%m-%d" + "\n%H:%M" * bool(rows["onset"].dt.strftime("%H%M").ne("0000").any())
+    counts = ["posts", "accounts"] if rows["accounts"].count() else ["posts"]
     table = Table(box=None, pad_edge=False)
-    for name in ("rank", "start", *counts, "× usual"):
-        table.add_column(name, justify="left" if name == "start" else "right", no_wrap=True)
+    for name in ("rank", "onset", *counts, "× usual"):
+        table.add_column(name, justify="left" if name == "onset" else "right", no_wrap=True)
     table.add_column("about", overflow="fold")
-    for burst in bursts.iter_rows(named=True):
-        ratio, marks = burst["ratio"], [burst["recurs"], "still going" * burst["ongoing"]]
+    for row in rows.iter_rows(named=True):
+        ratio = row["ratio"]
+        marks = [row["recurs"], "campaign" * row["campaign"], "still going" * row["ongoing"]]
+        about = Text(printable(" ".join([row["label"], *(f"({mark})" for mark in marks if mark)])))
         table.add_row(
-            str(burst["rank"]),
-            burst["start"].strftime(moment),
-            *(f"{burst[name] or 0:,}" for name in counts),
-            ">999" if ratio > 999 else f"{ratio:.{int(ratio < 10)}f}",
-            printable(" ".join([burst["label"], *(f"({mark})" for mark in marks if mark)])),
+            str(row["rank"]),
+            row["onset"].strftime(moment),
+            *(f"{row[name] or 0:,}" for name in counts),
+            "" if ratio is None else ">999" if ratio > 999 else f"{ratio:.{int(ratio < 10)}f}",
+            about.append("\n" + printable(row["headline"] or ""), "dim"),
         )
     return table
 
@@ -82,13 +88,13 @@ def _overview(result: "Result", updated: bool) -> list[str]:
     chosen = {
         name: " (chosen from the data)" * (name in run["chosen"]) for name in ("bin", "topics")
     }
-    events = f" and {_count(len(result.topics) - settings['topics'], 'event')}" * settings["events"]
+    bursts, moments = _count(len(result.bursts), "burst"), _count(len(result.moments), "moment")
     why = "with no known word" if settings["model"] == "btm" else "in no hashtag pool"
     erased = f", and erased {counts['erased']:,}" if counts["erased"] else ""
     lines = [f"Added {_count(counts['added'], 'post')}{erased}."] * updated + [
         f"{_count(counts['posts'], 'post')}{accounts}, {run['first'][:10]} to {run['last'][:10]} "
         f"({settings['tz']}), in bins of {settings['bin']}{chosen['bin']}.",
-        f"{_count(settings['topics'], 'theme')}{chosen['topics']}{events}. "
+        f"{_count(settings['topics'], 'theme')}{chosen['topics']}, {bursts} and {moments}. "
         f"Unassigned: {_count(counts['unassigned'], 'post')} {why}.",
     ]
     if counts["skipped"]:
@@ -96,10 +102,10 @@ def _overview(result: "Result", updated: bool) -> list[str]:
         lines.append(f"Skipped{' so far' * updated}: {skipped}.")
     for word in settings["track"]:
         posts = int(result.tracked.filter(word=word)["posts"].sum())
-        bursts = len(result.tracked_bursts.filter(word=word))
-        lines.append(f"{word}: {_count(posts, 'post')}, {_count(bursts, 'burst')}.")
+        rises = len(result.tracked_bursts.filter(word=word))
+        lines.append(f"{word}: {_count(posts, 'post')}, {_count(rises, 'burst')}.")
     return [*lines, *run["notes"]]
 
 
 def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
+    return f"{n:,} {noun if n == 1 else noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"

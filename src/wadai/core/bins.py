@@ -43,9 +43,11 @@ class Bins:
     last: int
 
     @classmethod
-    def spanning(cls, first: int, last: int, size: str, tz: str) -> Self:
+    def spanning(
+        cls, first: int, last: int, size: str, tz: str, most: int | None = MOST_BINS
+    ) -> Self:
         length = bin_length(size)
-        if (last - first) // length >= MOST_BINS:
+        if most and (last - first) // length >= most:
             raise WadaiError(
                 f"Bins of {size} would number {(last - first) // length:,}, past the limit of "
                 f"{MOST_BINS:,}; choose a larger --bin, or fewer dates with --since or --until."
@@ -90,14 +92,6 @@ class Bins:
         """Return the bin of a time, or the first or last bin if it is beyond them."""
         return min(max(int(self.edges.searchsorted(time, side="right")) - 1, 0), len(self) - 1)
 
-    def shifted(self, days: list[int]) -> Ints:
-        """Return bins × days: the bin at the same local time so many days on, or −1."""
-        local = self.times.dt.replace_time_zone(None).dt.epoch("us").to_numpy()
-        order = np.argsort(local, kind="stable")
-        wanted = local[:, None] + np.array(days, np.int64) * DAY
-        found = order[np.searchsorted(local, wanted, sorter=order).clip(max=len(local) - 1)]
-        return np.where(local[found] == wanted, found, -1)
-
 
 @dataclass(frozen=True)
 class Timeline:
@@ -113,14 +107,6 @@ class Timeline:
         bins = Bins.spanning(first, int(times.max(where=counted, initial=first)), size, tz)
         post_bins = bins.locate(times, counted)
         return cls(bins, post_bins, np.bincount(post_bins[counted], minlength=len(bins)))
-
-    def in_bins_of(self, size: str, times: Ints) -> Self:
-        same = size == self.bins.size
-        return self if same else self.of(times, self.post_bins >= 0, size, self.bins.tz)
-
-    def since(self, start: int) -> Ints:
-        """Return `post_bins`, but −1 for the posts before bin `start`."""
-        return np.where(self.post_bins >= start, self.post_bins, -1) if start else self.post_bins
 
 
 def usual_span(times: Ints) -> tuple[int, int]:
@@ -142,28 +128,23 @@ def plausible(times: Ints, among: Bools) -> Bools:
 
 def choose_bin(times: Ints) -> str:
     """Return the finest usual size whose bins are few enough to read, and full enough to judge."""
-    for size in _sizes_within_limit(times, ("1m", "10m", "1h", "1d", "1w")):
+    distinct = np.unique(times[:: 1 + len(times) // 10_000])
+    only_dates = len(distinct) > 1 and np.diff(distinct).min() >= DAY - HOUR
+    for size in _sizes_within_limit(times, ("1m", "10m", "1h", "1d", "1w")[3 * only_dates :]):
         spanned, filled = _count_bins(times, size)
         most = {"1m": 90, "10m": 72, "1h": 24 * 15}.get(size, 1200)
         if 1 < spanned <= most and len(times) >= (10 if size in ("1d", "1w") else 30) * filled:
             return size
     days = _count_bins(times, "1d")[0]
-    return "1h" if days <= 3 else "1d" if days <= 200 else "1w" if days <= 1500 else "1mo"
-
-
-def choose_event_bin(times: Ints) -> str:
-    """Return the size in which to look for events, whatever bins the results are shown in.
-
-    A story's words must stand out within one bin, so bins are a day long unless shorter ones hold
-    thousands of posts, or days are too few to make a baseline.
-    """
-    chosen = "1d"
-    for size in _sizes_within_limit(times, ("6h", "1h", "10m", "1m")):
-        busy = size in ("6h", "1h") and len(times) >= 2000 * _count_bins(times, size)[1]
-        if not busy and _count_bins(times, chosen)[0] >= 6:
-            break
-        chosen = size
-    return chosen
+    return (
+        "1h"
+        if days <= 3 and not only_dates
+        else "1d"
+        if days <= 200
+        else "1w"
+        if days <= 1500
+        else "1mo"
+    )
 
 
 def _sizes_within_limit(times: Ints, sizes: tuple[str, ...]) -> list[str]:

@@ -24,6 +24,8 @@ def canonical(matrix: Any) -> Sparse:
 
 def even_spans(costs: Ints, size: float, most: int | None = None) -> list[tuple[int, int]]:
     """Cut the items into runs that cost about `size`: one, or an even number up to `most`."""
+    if not len(costs):
+        return []
     reached = np.cumsum(costs)
     n_spans = 2 * round(reached[-1] / size / 2) or 1
     n_spans = min(n_spans, most or n_spans)

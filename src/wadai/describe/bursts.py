@@ -1,107 +1,135 @@
-"""From the spans in which topics burst to the ranked tables that users read."""
+"""The ranked bursts: those of news, and the rises of themes."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from wadai.core import progress
+from wadai.core import parameters
 from wadai.core.arrays import Bools, Ints
-from wadai.core.bins import SECOND, Bins, Timeline, as_times
-from wadai.core.spans import overlaps
-from wadai.describe.portraits import PORTRAIT_SCHEMA, PostDescriber
-from wadai.describe.recurrence import find_recurrence
-from wadai.describe.spans import detect_topics, event_spans, in_shown_bins, span_of_posts
+from wadai.core.bins import Timeline
+from wadai.describe.describer import Describer
+from wadai.describe.levels import CONTEXT_BINS
+from wadai.describe.ranking import rank
+from wadai.describe.spans import SPAN_SCHEMA, detect_topics, span_of_posts
 from wadai.detect.series import Detection
 from wadai.settings import Settings
-from wadai.stories.activity import Activity
-from wadai.stories.events import Events
-from wadai.stories.fragments import LEAST_SUPPORT
-from wadai.stories.tally import group_posts
+from wadai.stories.news import News
 from wadai.themes.volumes import Assignment, with_times
 
-Q_VALUE = pl.col("q_value").clip(1e-15).round_sig_figs(2)  # no model holds further into its tail
-CONTEXT_BINS = 14  # shown on each side of a burst
 
+class Bursts(NamedTuple):
+    """Tables with the column `rank`."""
 
-@dataclass(frozen=True)
-class Bursts:
-    table: pl.DataFrame  # by rank: a span, its portrait, and its times
+    table: pl.DataFrame
+    examples: pl.DataFrame
+    voices: pl.DataFrame
+    series: pl.DataFrame  # time, posts, expected, upper
+    events: pl.DataFrame  # each event's topic, story, words and label, whatever the detector found
     post_rank: Ints  # each post's burst, or 0
-    clear: Bools  # the posts that name their burst's story
-    series: pl.DataFrame  # rank, time, posts, expected, upper
-    events: pl.DataFrame  # each event topic's portrait, whatever the detector made of it
+    named: Bools  # the posts that name their burst
 
 
 def find_topic_bursts(
-    assignment: Assignment,
-    events: Events,
-    activity: Activity,
-    timeline: Timeline,
-    settings: Settings,
+    assignment: Assignment, news: News, describe: Describer, settings: Settings
 ) -> Bursts:
     """Find, describe and rank the bursts of all topics.
 
     An event was tested when it was found, and its volume is zero elsewhere, so `auto` judges only
     the themes. The published detectors take every topic's volume as it stands.
     """
-    events = in_shown_bins(events, activity, timeline)
-    portray = PostDescriber(activity, assignment.weight)
-    account, detector, n_themes = activity.corpus.account, settings.detector, settings.topics or 0
-
-    def with_portraits(spans: pl.DataFrame) -> pl.DataFrame:
-        rows = span_of_posts(spans, assignment.topic, timeline)
-        order, starts = group_posts(rows, account, len(spans))
-        spans = spans.with_row_index("row").filter(np.diff(starts) > 0).sort("start", "row")
-        edges, portraits = timeline.bins.edges, []
-        with progress.task("Describing bursts", len(spans)) as advance:
-            for row, start, end in spans.select("row", "start", "end").rows():
-                posts = order[starts[row] : starts[row + 1]]
-                portraits.append(portray(posts, edges[start], edges[end + 1]))
-                advance(1)
-        return spans.drop("row").hstack(pl.DataFrame(portraits, PORTRAIT_SCHEMA, orient="row"))
-
-    of_events = with_portraits(event_spans(events, timeline))
-    n_series = n_themes if detector == "auto" else max(n_themes, int(events.topic.max()) + 1)
-    spans, detection = detect_topics(assignment, n_series, timeline, activity.corpus, settings)
-    table = with_portraits(spans)
-    if detector == "auto":
-        large = of_events.filter(pl.col("posts") >= (settings.min_burst_posts or LEAST_SUPPORT))
-        table = pl.concat([large, _without_echoes(table, of_events)])
+    timeline, n_themes, auto = describe.timeline, settings.topics or 0, settings.detector == "auto"
+    n_topics = max(n_themes, int(news.event.max()) + 1)
+    spans, detection = detect_topics(
+        assignment, n_themes if auto else n_topics, timeline, describe.stream.corpus, settings
+    )
+    if auto:
+        spans = _without_echoes(spans, span_of_posts(spans, assignment.topic, timeline), news.story)
+    # A burst's key is its event's topic, or comes after all topics.
+    rows = span_of_posts(spans, assignment.topic, timeline)
+    keys = np.where(rows >= 0, rows + n_topics, news.event if auto else -1).astype(np.int32)
+    described = describe(keys)
+    members = np.flatnonzero(news.event >= 0)
+    members = members[np.unique(news.event[members], return_index=True)[1]]
+    events = pl.DataFrame(
+        {
+            "topic": news.event[members],
+            "story": news.story[members],
+            "q_value": news.q_value[members],
+        },
+        schema_overrides={"q_value": pl.Float64},
+    )
+    spans = spans.with_columns(key=pl.int_range(pl.len(), dtype=pl.Int32) + n_topics)
+    table = (
+        described.table.join(events.select("q_value", "topic", key="topic"), on="key", how="left")
+        .update(spans, on="key")
+        .join(events.select("topic", "story"), on="topic", how="left")
+        .with_columns(
+            kind=pl.when(pl.col("topic") < n_themes)
+            .then(pl.lit("theme"))
+            .otherwise(pl.lit("event"))
+        )
+    )
+    of_events = (described if auto else describe(news.event)).table
+    table = table.filter(
+        (pl.col("key") >= n_topics) | (pl.col("posts") >= (settings.min_burst_posts or 0))
+    )
     if assignment.hashtags is not None:
         table = _with_pooled_hashtags(table, assignment.hashtags)
-    ranked = _rank(table, timeline.bins)
-    post_rank = span_of_posts(ranked, assignment.topic, timeline) + 1
-    series = _series(ranked, assignment, events, detection, timeline)
-    kind = pl.when(pl.col("topic") < n_themes).then(pl.lit("theme")).otherwise(pl.lit("event"))
+    table = rank(table, timeline.bins)
+    ranks = np.zeros(n_topics + len(spans) + 1, np.int32)
+    ranks[table["key"].to_numpy()] = table["rank"]
+    of_spans = _detected_series(spans, assignment.volumes, detection, timeline)
+    series = pl.concat(
+        [described.series.filter(pl.col("key") < n_topics), of_spans], how="diagonal_relaxed"
+    )
+
+    def by_rank(some: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        ranked = table.select("key", "rank", *columns)
+        return ranked.join(some, on="key", maintain_order="left_right").drop("key")
+
     return Bursts(
-        span_times(ranked, timeline.bins).with_columns(kind=kind),
-        post_rank,
-        portray.clear,
-        series,
-        of_events,
+        table,
+        by_rank(described.examples, "topic"),
+        by_rank(described.voices),
+        with_times(by_rank(series), timeline.bins),
+        events.join(of_events.select("words", "label", topic="key"), on="topic"),
+        ranks[keys],
+        described.named,
     )
 
 
-def span_times(spans: pl.DataFrame, bins: Bins) -> pl.DataFrame:
-    """Turn the bin numbers `start`, `peak` and `end` into times; `end` is its bin's last second."""
-    return spans.with_columns(
-        start=bins.times.gather(spans["start"]),
-        peak=bins.times.gather(spans["peak"]),
-        end=as_times(bins.edges[1:] - SECOND, bins.tz).gather(spans["end"]),
+def _without_echoes(spans: pl.DataFrame, rows: Ints, story: Ints) -> pl.DataFrame:
+    """Drop a theme's burst if stories hold most of its rise: it is what their bursts left over."""
+    posts = np.bincount(rows + 1, minlength=len(spans) + 1)[1:]
+    told = np.bincount(rows[story >= 0] + 1, minlength=len(spans) + 1)[1:]
+    rise = posts * (1 - 1 / spans["ratio"].to_numpy())
+    return spans.filter(told < parameters.OWN_SHARE * rise).cast(SPAN_SCHEMA)
+
+
+def _detected_series(
+    spans: pl.DataFrame, volumes: pl.DataFrame, detection: Detection, timeline: Timeline
+) -> pl.DataFrame:
+    """Return the posts of each span's topic, and its usual band, over the bins around it."""
+    low, high = pl.col("start") - CONTEXT_BINS, pl.col("end") + CONTEXT_BINS + 1
+    window = pl.int_ranges(low.clip(0), high.clip(0, len(timeline.bins)), dtype=pl.Int32)
+    cells = (
+        spans.select("key", "topic", bin=window)
+        .explode("bin")
+        .drop_nulls()
+        .join(volumes, on=["topic", "bin"], how="left", maintain_order="left")
+        .fill_null(0)
     )
-
-
-def _without_echoes(themes: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
-    """Drop a theme's burst that rises by the words of an event at that time: it is that story."""
-
-    def leading(bursts: pl.DataFrame, n: int) -> pl.DataFrame:
-        words = pl.col("words").str.split(" ").list.head(n)
-        return bursts.select(pl.row_index("row"), "start", "end", words).explode("words")
-
-    words = leading(themes, 5)
-    echoes = words.filter(overlaps(words, leading(events, 10), "words", slack=1))
-    return themes.filter(~pl.row_index().is_in(echoes["row"].implode()))
+    at = cells["topic"].to_numpy(), cells["bin"].to_numpy()
+    # Detectors judge volumes, and charts show posts.
+    scale = (pl.col("count").sum() / pl.col("posts").sum()).over("key").fill_nan(1)
+    return cells.select(
+        "key",
+        "bin",
+        posts="count",
+        expected=pl.lit(pl.Series(detection.expected[at])) * scale,
+        upper=pl.lit(pl.Series(detection.upper[at])) * scale,
+    )
 
 
 def _with_pooled_hashtags(bursts: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:
@@ -122,64 +150,3 @@ def _with_pooled_hashtags(bursts: pl.DataFrame, terms: pl.DataFrame) -> pl.DataF
         )
     )
     return bursts.update(named, on=["topic", "start"])
-
-
-def _rank(bursts: pl.DataFrame, bins: Bins) -> pl.DataFrame:
-    """Put first what many accounts wrote in their own words, far above the usual, just once."""
-    bursts = bursts.with_columns(find_recurrence(span_times(bursts, bins), bins.size))
-    # People come back to news, and post a greeting once.
-    original = pl.col("posts") * (1 - 0.9 * pl.col("copied_share"))
-    support = pl.min_horizontal(
-        original, (original * pl.col("accounts")).sqrt(), 3 * pl.col("accounts")
-    )
-    # Past a point, a larger ratio says only that the words are new.
-    rise = pl.col("ratio").fill_nan(1).clip(1, 30)
-    routine = pl.when(pl.col("recurs").is_null()).then(1).otherwise(0.4)
-    score = support * (rise.log() - 1 + 1 / rise) * routine
-    return (
-        bursts.sort(-score, "start", "topic")
-        .with_row_index("rank", 1)
-        .with_columns(
-            pl.col("rank").cast(pl.Int32),
-            expected=(pl.col("posts") / pl.col("ratio")).round_sig_figs(4),
-            ratio=pl.col("ratio").round_sig_figs(4),
-            q_value=Q_VALUE,
-            loudest_share=pl.col("loudest_share").round(3),
-            copied_share=pl.col("copied_share").round(3),
-            ongoing=(pl.col("end") == len(bins) - 1) & bool(bins.covered[-1] < 0.999),
-        )
-    )
-
-
-def _series(
-    bursts: pl.DataFrame,
-    assignment: Assignment,
-    events: Events,
-    detection: Detection,
-    timeline: Timeline,
-) -> pl.DataFrame:
-    """Return each burst's volume and usual band over the bins around it."""
-    low, high = pl.col("start") - CONTEXT_BINS, pl.col("end") + CONTEXT_BINS + 1
-    window = pl.int_ranges(low.clip(0), high.clip(0, len(timeline.bins)), dtype=pl.Int32)
-    cells = (
-        bursts.select("rank", "topic", bin=window)
-        .explode("bin")
-        .drop_nulls()
-        .join(assignment.volumes, on=["topic", "bin"], how="left", maintain_order="left")
-        .join(
-            events.table.select("topic", "usual_share"),
-            on="topic",
-            how="left",
-            maintain_order="left",
-        )
-    )
-    topic, at = cells["topic"].to_numpy(), cells["bin"].to_numpy()
-    expected = cells["usual_share"].fill_null(0).to_numpy() * timeline.totals[at]
-    upper = expected + 2 * np.sqrt(expected + 0.1 * expected**2)
-    judged = topic < len(detection.expected)
-    expected[judged] = detection.expected[topic[judged], at[judged]]
-    upper[judged] = detection.upper[topic[judged], at[judged]]
-    series = cells.select(
-        "rank", "bin", pl.col("posts").fill_null(0), expected=expected, upper=upper
-    )
-    return with_times(series, timeline.bins)

@@ -1,131 +1,141 @@
-"""What a set of posts is about and who wrote it: words, examples and accounts."""
+"""What sets of posts are about: their words, their query, and the posts that show them best."""
 
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from wadai.core import parameters
 from wadai.core.arrays import Floats, Ints
-from wadai.stories.activity import Activity
-from wadai.stories.joining import surprise
+from wadai.core.kernels import kernel
+from wadai.core.workers import Workers
+from wadai.stories.queries import learn_queries, naming
+from wadai.stories.rules import Groups, RuleLearner
+from wadai.stories.stream import Index, Stream
+from wadai.text.query.syntax import plain_term
 
 N_WORDS = 10
 N_HASHTAGS = 5
-N_EXAMPLES = 4
-N_VOICES = 10
+N_CANDIDATES = 6  # posts from which examples and a headline are chosen
 
 
-class Portrait(NamedTuple):
-    posts: int
-    accounts: int | None
-    words: str
-    hashtags: str
-    hashtag_posts: str
-    loudest_share: float | None
-    copied_share: float
-    first_row: int  # posts, by their place in the corpus
-    example_rows: list[int]
-    voices: list[int]  # the most active accounts, and their posts
-    voice_posts: list[int]
+class Portraits(NamedTuple):
+    table: pl.DataFrame  # a row for each group: words, hashtags, hashtag_posts, query
+    queries: Ints
+    named: Groups  # the members that match their group's query
+    typical: pl.DataFrame  # group and place, the most typical first
 
 
-PORTRAIT_SCHEMA = pl.Schema(
-    zip(
-        Portrait._fields,
-        [pl.Int64()] * 2
-        + [pl.String()] * 3
-        + [pl.Float64()] * 2
-        + [pl.Int64()]
-        + [pl.List(pl.Int64)] * 3,
-        strict=True,
+def portray(stream: Stream, groups: Groups, window: int, workers: Workers) -> Portraits:
+    """Describe groups of sayings. Here a much copied text counts for all its posts."""
+    loose = {"key_share": 0.0, "rising_ratio": 0.0, "swell": 2.0}
+    rules = RuleLearner(stream.by_posts(), window, parameters.KEY_WORDS, workers, **loose)(groups)
+    queries = learn_queries(stream.by_posts(), groups, rules, workers)
+    named = naming(stream, groups, queries)
+    _, counts = weigh_words(stream, groups, rules.words)
+    keys = _key_table(stream, rules.words, rules.shares, counts)
+    shown = keys.filter(pl.col("shown"))
+    words = np.full((len(groups.sizes), N_WORDS), -1, np.int32)
+    words[shown["group"], shown["order"]] = shown["id"]
+    is_tag, word = pl.col("word").str.starts_with("#"), pl.col("word")
+    table = keys.group_by("group").agg(
+        words=word.filter("shown").str.join(" "),
+        hashtags=word.filter(is_tag).head(N_HASHTAGS).str.slice(1).str.join(" "),
+        hashtag_posts=pl.col("posts").filter(is_tag).head(N_HASHTAGS).str.join(" "),
     )
-)
+    every = pl.DataFrame({"group": np.arange(len(words)), "query": _written(stream, queries)})
+    table = every.join(table, on="group", how="left", maintain_order="left").fill_null("")
+    since = groups.members >= named.spans[groups.labels, 0]
+    return Portraits(table, queries, named, typical_sayings(stream, groups.only(since), words))
 
 
-class PostDescriber:
-    """Describes sets of posts. `weight` is how surely each post belongs to its topic."""
+def typical_sayings(stream: Stream, groups: Groups, words: Ints) -> pl.DataFrame:
+    """Return each group's sayings that hold many of its `words`, and differ in text and author."""
+    held, _ = weigh_words(stream, groups, words)
+    corpus, places, group = stream.corpus, groups.members, groups.labels
+    text, row = stream.index.text[places], stream.row[places]
+    lengths = np.maximum(corpus.offsets[text + 1] - corpus.offsets[text], 20)
+    # What happened is told early, and taken for granted later.
+    lateness = (np.arange(len(places)) - groups.ends[group]) / groups.sizes[group]
+    score = (held + 1e-3) / np.sqrt(lengths) * (1 - lateness / 4) * stream.posts[places] ** 0.1
+    best = np.lexsort((-score, group))
+    best = best[np.arange(len(best)) - groups.ends[group] < 4 * N_CANDIDATES]
+    sayings = pl.DataFrame(
+        {
+            "group": group[best].astype(np.int64),
+            "place": places[best],
+            "wording": stream.wording[row[best]],
+            "account": corpus.account[row[best]],
+        }
+    ).unique(["group", "wording"], keep="first", maintain_order=True)
+    repeat = (pl.col("account") >= 0) & ~pl.struct("group", "account").is_first_distinct()
+    sayings = sayings.sort("group", repeat, maintain_order=True)
+    return sayings.filter(pl.int_range(pl.len()).over("group") < N_CANDIDATES).select(
+        "group", "place"
+    )
 
-    def __init__(self, activity: Activity, weight: Floats) -> None:
-        self._activity, self._corpus, self._weight = activity, activity.corpus, weight
-        self.clear = np.zeros(len(weight), bool)  # the posts that name their burst's story
-        self._names = activity.corpus.spellings
-        self._is_hashtag = self._names.str.starts_with("#").to_numpy()
 
-    def __call__(self, posts: Ints, since: int, until: int) -> Portrait:
-        """Portray a burst's posts, in which each account's are together. Ask in order of time."""
-        activity, corpus = self._activity, self._corpus
-        words, n_posts, _, support = activity.tally(posts)
-        mass = max(1, activity.mass(posts))
-        shared = support >= min(2, support.max(initial=0))
-        words, n_posts, support = words[shared], n_posts[shared], support[shared]
-        first, last = activity.bins.nearest(since), activity.bins.nearest(until - 1)
-        # Halfway, in logarithms, between what sets these posts apart and what rose in the stream.
-        size = np.sqrt(mass * max(mass, activity.exposure[first : last + 1].sum()))
-        usual = activity.usual_rates(words, first, last)
-        rise = surprise(support, usual * size) + 1e-3 * surprise(support, usual * mass)
-        order = np.argsort(-(rise + 1e-9 * support), kind="stable")
-        best, tags = order[:N_WORDS], order[self._is_hashtag[words[order]]][:N_HASHTAGS]
-        names = [self._names[word] for word in words[np.append(best, tags)].tolist()]
-        examples = self.examples(posts, words[best])
+def weigh_words(stream: Stream, groups: Groups, words: Ints) -> tuple[Floats, Ints]:
+    """Return how much of its group's `words` (best first) a member holds, and a word's posts."""
+    held, counts = np.zeros(len(groups.members)), np.zeros(words.shape, np.int64)
+    _weigh(stream.index, stream.posts, groups.ends, groups.members, words, held, counts)
+    return held, counts
 
-        account = corpus.account[posts]
-        accounts, written = np.unique(account[account >= 0], return_counts=True)
-        loudest = np.argsort(-written, kind="stable")[:N_VOICES]
-        rises = support / (usual * activity.exposure[first : last + 1].sum() + 1e-9)
-        clear = self._naming(posts, words[best], np.log(np.maximum(rises[best], 1)))
-        self.clear[clear] = True
-        return Portrait(
-            len(posts),
-            len(accounts) or None,
-            " ".join(names[: len(best)]),
-            " ".join(name[1:] for name in names[len(best) :]),
-            " ".join(map(str, n_posts[tags])),
-            written.max() / len(posts) if len(accounts) else None,
-            1 - len(np.unique(corpus.text[posts[~corpus.is_repost[posts]]])) / len(posts),
-            int(clear[corpus.time[clear].argmin()]),
-            examples,
-            accounts[loudest].tolist(),
-            written[loudest].tolist(),
+
+def _key_table(stream: Stream, words: Ints, shares: Floats, counts: Ints) -> pl.DataFrame:
+    """Return the key words in order. The best are `shown`, unless a name there holds them."""
+    group, key = np.nonzero(words >= 0)
+    ids, word = words[group, key], pl.col("word").str.to_lowercase()
+    columns = {"group": group, "key": key, "id": ids, "share": shares[group, key]}
+    keys = pl.DataFrame(columns).with_columns(
+        word=stream.corpus.spellings.gather(ids), posts=counts[group, key]
+    )
+    best = keys.filter(pl.col("key") < 2 * N_WORDS, ~word.str.starts_with("#"))
+    # In spaced writing, a part is a whole word of the name.
+    padded = pl.when(word.str.contains("^[[:ascii:]]+$")).then("_" + word + "_").otherwise(word)
+    best = best.select("group", "key", "share", text=padded)
+    names = best.filter(pl.col("text").str.contains(r"._.|[[:^ascii:]]."))
+    parts = best.join(names, on="group", suffix="_of_name").filter(
+        pl.col("key") != pl.col("key_of_name"),
+        pl.col("share_of_name") >= pl.col("share") / 2,
+        pl.col("text_of_name").str.contains(pl.col("text"), literal=True),
+    )
+    is_part = np.zeros(words.shape, bool)
+    is_part[parts["group"], parts["key"]] = True
+    order = (np.cumsum(~is_part, axis=1) - 1)[group, key]
+    return keys.with_columns(order=order, shown=~is_part[group, key] & (order < N_WORDS))
+
+
+def _written(stream: Stream, queries: Ints) -> pl.Series:
+    """Write queries as one would type them."""
+    used = np.unique(queries[queries >= 0])
+    terms = dict(
+        zip(used.tolist(), map(plain_term, stream.corpus.spellings.gather(used)), strict=True)
+    )
+
+    def write(query: list[list[int]]) -> str:
+        pairs = [pair for pair in query if pair[0] >= 0]
+        both = "({} {})" if len(pairs) > 1 else "{} {}"
+        return " OR ".join(
+            terms[a] if a == b else both.format(terms[a], terms[b]) for a, b in pairs
         )
 
-    def examples(self, posts: Ints, words: Ints) -> list[int]:
-        """Return posts that hold many of `words` (best first), and differ in text and account."""
-        corpus = self._corpus
-        posts = posts[np.lexsort((corpus.time[posts], corpus.is_repost[posts]))]
-        posts = posts[np.unique(corpus.text[posts], return_index=True)[1]]
-        posts = posts[:: 1 + len(posts) // 2000]
-        ends, columns, lengths = self._activity.holdings(posts, words)
-        held = np.diff(np.append(0, np.cumsum(1 / np.sqrt(columns + 1.0)))[ends])
-        scores = (held + 1e-3) * self._weight[posts] / np.sqrt(np.maximum(lengths, 20))
-        candidates = posts[np.argsort(-scores, kind="stable")[: 4 * N_EXAMPLES]].tolist()
-        chosen: dict[int, set[int]] = {}
-        accounts = {post: int(corpus.account[post]) for post in candidates}
-        firsts = {account: post for post, account in reversed(accounts.items())}
-        for post in sorted(candidates, key=lambda p: accounts[p] >= 0 and firsts[accounts[p]] != p):
-            bag = set(self._tokens(post))
-            if all(len(bag & other) <= 0.8 * len(bag | other) for other in chosen.values()):
-                chosen[post] = bag
-            if len(chosen) == N_EXAMPLES:
-                break
-        return list(chosen)
+    return pl.Series(map(write, queries.tolist()), dtype=pl.String)
 
-    def _naming(self, posts: Ints, words: Ints, log_rises: Floats) -> Ints:
-        """Return the posts that name the story, and do not just share its manner of speaking.
 
-        They hold one of the words that rose most, and over half the evidence of a typical post.
-        """
-        ends, columns, _ = self._activity.holdings(posts, words)
-        rows = np.repeat(np.arange(len(posts)), np.diff(ends))
-        evidence = np.bincount(rows, log_rises[columns], len(posts))
-        # Words that most of its posts lack, such as a hashtag, do not set the bar.
-        common = np.bincount(columns, minlength=len(words)) >= 0.2 * len(posts)
-        striking = log_rises >= 0.6 * log_rises.max(where=common, initial=0)
-        named = np.bincount(rows, striking[columns], len(posts)) > 0
-        if not named.any():
-            return posts
-        return posts[named & (evidence >= 0.5 * np.median(evidence))]
-
-    def _tokens(self, post: int) -> list[int]:
-        corpus, text = self._corpus, self._corpus.text[post]
-        tokens: list[int] = corpus.words[corpus.offsets[text] : corpus.offsets[text + 1]].tolist()
-        return tokens
+@kernel
+def _weigh(
+    index: Index, posts: Ints, ends: Ints, members: Ints, words: Ints, held: Floats, counts: Ints
+) -> None:
+    column, latest = np.full(index.word_starts.size, -1), np.full(words.shape[1], -1)
+    for group in range(len(words)):
+        column[words[group]] = np.arange(words.shape[1])
+        for i in range(ends[group], ends[group + 1]):
+            text = index.text[members[i]]
+            for word in index.words[index.offsets[text] : index.offsets[text + 1]]:
+                key = column[word]
+                if key >= 0 and latest[key] != i:
+                    latest[key] = i
+                    held[i] += 1 / np.sqrt(key + 1.0)
+                    counts[group, key] += posts[members[i]]
+        column[words[group]] = -1

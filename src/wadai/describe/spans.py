@@ -1,19 +1,14 @@
-"""When each topic bursts: an event over the bins that hold its posts, a series by a detector."""
-
-from dataclasses import replace
+"""When series of posts burst, by the chosen detector."""
 
 import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Floats, Ints
-from wadai.core.bins import Bins, Timeline
+from wadai.core.bins import Timeline
 from wadai.core.spans import overlaps
 from wadai.detect.choice import find_bursts
 from wadai.detect.series import Counts, Detection
 from wadai.settings import Settings
-from wadai.stories.activity import Activity
-from wadai.stories.events import Events
-from wadai.stories.tally import group_posts
 from wadai.text.corpus import Corpus
 from wadai.themes.volumes import Assignment
 
@@ -52,69 +47,15 @@ def count_series(
     timeline: Timeline, series: Ints, n_series: int, account: Ints
 ) -> tuple[Floats, Floats]:
     """Return posts and distinct accounts, series × bins, given each post's series or −1."""
-    posts, accounts = np.zeros((2, n_series, len(timeline.bins)))
-    order, starts = group_posts(np.where(timeline.post_bins >= 0, series, -1), account, n_series)
-    for k in np.flatnonzero(np.diff(starts)):
-        members = order[starts[k] : starts[k + 1]]
-        bins, who = timeline.post_bins[members], account[members].astype(np.int64)
-        pairs = np.unique(np.where(who >= 0, who, -1 - members) * len(timeline.bins) + bins)
-        posts[k] = np.bincount(bins, minlength=len(timeline.bins))
-        accounts[k] = np.bincount(pairs % len(timeline.bins), minlength=len(timeline.bins))
+    rows = np.flatnonzero((series >= 0) & (timeline.post_bins >= 0)).astype(np.int32)
+    shape, who = (n_series, len(timeline.bins)), account[rows]
+    cells = series[rows].astype(np.int64) * shape[1] + timeline.post_bins[rows]
+    firsts = pl.Series(cells * (int(account.max()) + 2) + who + 1).is_first_distinct().to_numpy()
+    posts, accounts = (
+        np.bincount(some, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float64)
+        for some in (cells, cells[firsts | (who < 0)])
+    )
     return posts, accounts
-
-
-def in_shown_bins(events: Events, activity: Activity, timeline: Timeline) -> Events:
-    """Spread each event's usual share over the bins shown, where those outlast the event.
-
-    An event has no posts while it is not active, so none are expected of it then.
-    """
-    since, until = events.table["since"].to_numpy(), events.table["until"].to_numpy()
-
-    def posts_around(bins: Bins, totals: Ints) -> Ints:
-        reached = np.append(0, np.cumsum(totals))
-        low = np.searchsorted(bins.edges[1:], since, side="right")
-        return np.asarray(reached[np.searchsorted(bins.edges[:-1], until)] - reached[low])
-
-    active = posts_around(activity.bins, activity.sizes)
-    shown = np.maximum(posts_around(timeline.bins, timeline.totals), 1)
-    table = events.table.with_columns(pl.col("usual_share") * np.minimum(active / shown, 1))
-    return replace(events, table=table)
-
-
-def unexplained_rises(timeline: Timeline, post_rank: Ints, settings: Settings) -> list[str]:
-    """Return notes on the largest rises of the whole stream that the bursts do not account for."""
-    bins, totals = timeline.bins, timeline.totals.astype(np.float64)
-    counts = Counts(posts=totals[None], times=bins.times, covered=bins.covered)
-    rises = find_bursts(counts, false_discovery_rate=settings.false_discovery_rate, min_ratio=3)
-    in_bursts = np.bincount(timeline.post_bins[post_rank > 0], minlength=len(bins))
-    return [
-        f"From {bins.times[start].isoformat()}, the whole stream rose to {posts:,.0f} posts, "
-        f"{posts / usual:,.0f} times the usual, mostly on the same subjects as ever."
-        for start, end, posts, usual in rises.bursts["start", "end", "posts", "expected"].rows()
-        if in_bursts[start : end + 1].sum() < (posts - usual) / 3
-    ][:3]
-
-
-def event_spans(events: Events, timeline: Timeline) -> pl.DataFrame:
-    """Return each event's one burst: the run of bins where its posts most exceed the usual."""
-    members = np.flatnonzero(events.sure & (timeline.post_bins >= 0))
-    cells = pl.DataFrame({"topic": events.topic[members], "bin": timeline.post_bins[members]})
-    cells = cells.group_by("topic", "bin").len().sort("bin").group_by("topic").agg("bin", "len")
-    columns = "topic", "bin", "len", "usual_share", "q_value"
-    rows = []
-    for topic, bins, sizes, usual_share, q_value in (
-        events.table.join(cells, on="topic").sort("topic").select(columns).rows()
-    ):
-        posts = np.bincount(np.array(bins) - bins[0], sizes)
-        expected = usual_share * timeline.totals[bins[0] : bins[-1] + 1]
-        # Each bin has a small price too, so that a lone early post does not move the start.
-        gains = np.append(0, np.cumsum(posts - 1.5 * expected - 0.01 * posts.max()))
-        stop = 1 + int((gains[1:] - np.minimum.accumulate(gains[:-1])).argmax())
-        start = int(gains[:stop].argmin())
-        ratio = posts[start:stop].sum() / max(expected[start:stop].sum(), 0.01)
-        peak = start + int(posts[start:stop].argmax())
-        rows.append((topic, bins[0] + start, bins[0] + peak, bins[0] + stop - 1, ratio, q_value))
-    return pl.DataFrame(rows, SPAN_SCHEMA, orient="row")
 
 
 def detect_topics(

@@ -1,33 +1,27 @@
 """Series and bursts for words that the user names."""
 
-from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Bools, Ints
+from wadai.core.arrays import Ints
 from wadai.core.bins import Timeline
-from wadai.core.workers import Workers
-from wadai.describe.bursts import Q_VALUE, span_times
+from wadai.describe.ranking import Q_VALUE, span_times
 from wadai.describe.spans import count_series, detect_series, span_of_posts
-from wadai.read.parts import read_part
 from wadai.settings import Settings
-from wadai.text.query.search import POST_COLUMNS, Search
+from wadai.text.query.search import Search
 from wadai.text.query.syntax import parse_subject
 
 
 def track_words(
-    parts: Sequence[Path], account: Ints, timeline: Timeline, settings: Settings, workers: Workers
-) -> tuple[pl.DataFrame, pl.DataFrame]:
+    search: Search, account: Ints, timeline: Timeline, settings: Settings
+) -> dict[str, pl.DataFrame]:
     """Return each tracked word's series and bursts. A post counts as `--query` would find it."""
     words, n_bins = pl.Series("word", settings.track, pl.String), len(timeline.bins)
-    # For each word, each post's series: the word's number if the post has it, and else −1.
-    holders = list(workers.map(partial(_holders, settings.track), parts)) if len(words) else []
+    holders = list(search.matches(map(parse_subject, settings.track))) if settings.track else []
 
     def series_of(k: int) -> Ints:
-        return np.where(np.concatenate([part[k] for part in holders]), np.int32(k), np.int32(-1))
+        """Each post's series: the word's number if the post has it, and else −1."""
+        return np.where(holders[k], np.int32(k), np.int32(-1))
 
     posts, authors = np.zeros((2, len(words), n_bins))
     for k in range(len(words)):
@@ -59,9 +53,4 @@ def track_words(
         pl.Series("accounts", accounts).replace(0, None),
         Q_VALUE,
     )
-    return series, bursts
-
-
-def _holders(subjects: list[str], part: Path) -> list[Bools]:
-    search = Search.of_posts(read_part(part, list(POST_COLUMNS)))
-    return list(search.matches(map(parse_subject, subjects)))
+    return {"tracked": series, "tracked_bursts": bursts}

@@ -1,30 +1,16 @@
-"""The default detector: bins far above a series' own habits, with false discoveries controlled."""
-
-from dataclasses import dataclass
+"""The default detector: bins far above their baseline, with false discoveries controlled."""
 
 import numpy as np
 
-from wadai.core.arrays import Bools, Floats, Ints
-from wadai.detect.baseline import OUTLIER_SIZE, Baseline, band, fit
-from wadai.detect.exposure import Exposure, by_activity, by_time
-from wadai.detect.habits import Calendar
+from wadai.core import parameters
+from wadai.core.arrays import Bools, Floats
+from wadai.detect.baseline import Baseline, Cells, pool, predict
+from wadai.detect.exposure import by_activity, by_time
+from wadai.detect.history import History, bins_in_a_day
 from wadai.detect.series import Counts, Detection, Runs, tabulate_runs
-from wadai.detect.significance import log_predictive_tail, q_values, studentise
+from wadai.detect.significance import log_chance, q_values, upper_band
 
-GROUP = 100  # series of like size that are fitted together
-BAND_Z = 2.33  # the usual band holds 99% of ordinary bins
-LASTING_RATIO = 1.25  # a burst lasts while it stays above the band and this ratio
-MAJORITY = 0.5
-TAIL_FREEDOM = 60
-
-
-@dataclass
-class Judgement:
-    """Arrays of series × bins, in units of the evidence."""
-
-    expected: Floats
-    upper: Floats
-    log_p: Floats  # zero within the band
+CELLS_AT_ONCE = 500_000
 
 
 def auto(
@@ -32,91 +18,109 @@ def auto(
 ) -> Detection:
     posts = counts.posts
     evidence = posts if counts.accounts is None else counts.accounts
-    calendar = Calendar(counts.times)
-    judged = _judge_all(counts, evidence, calendar, min(min_posts, OUTLIER_SIZE))
-    high, n_tests = judged.log_p < 0, int(np.count_nonzero(judged.expected))
-    expected, upper = judged.expected, judged.upper
-    if counts.accounts is not None:
-        each = _posts_per_account(posts, evidence, ~high)
-        expected, upper = expected * each, upper * each
+    judged = _judge_all(counts, evidence, min_ratio)
+    _, due, upper, log_p = judged
+    each = _posts_per_account(posts, evidence, log_p == 0)
+    log_p *= posts >= min_ratio * due * each
+    n_tests = int(np.count_nonzero(due))
 
-    def significant(runs: Runs) -> tuple[Runs, Floats]:
-        # Counting a burst as one discovery, however long, controls the share of false *bursts*.
-        cells = runs.cells
-        log_p = np.where(posts[cells] >= min_ratio * expected[cells], judged.log_p[cells], 0)
-        log_p = runs.reduce(log_p, np.minimum) * (runs.sum(evidence) >= min_posts)
-        # A series that was high from its start, and for most of its history, fell: it never rose.
-        log_p *= (runs.start > calendar.night) | (runs.lengths <= posts.shape[1] / 2)
-        q = q_values(log_p, n_tests)
-        return runs[q <= false_discovery_rate], q[q <= false_discovery_rate]
-
-    runs, _ = significant(Runs.where(high))
-    runs, q = significant(_join(runs, posts, expected, longest_lull=max(calendar.night, 2)))
+    # Counting a burst as one discovery, however long, controls the share of false *bursts*.
+    seeds = Runs.where(log_p < 0)
+    seeds = seeds[seeds.sum(evidence) >= min_posts]
+    q = q_values(seeds.reduce(log_p[seeds.cells], np.minimum), n_tests)
+    kept = q <= false_discovery_rate
+    runs, q = _extend(seeds[kept], q[kept], evidence, judged, bins_in_a_day(counts.times))
     # p-values level off for large bursts, so rank by the Poisson log-likelihood ratio.
-    seen, due = runs.sum(evidence), runs.sum(judged.expected)
-    score = seen * np.log(seen / due) - (seen - due)
-    return Detection(tabulate_runs(runs, posts, expected, score, q), expected, upper)
+    seen, expected = runs.sum(evidence), runs.sum(due)
+    score = seen * np.log(seen / expected) - (seen - expected)
+    return Detection(tabulate_runs(runs, posts, due * each, score, q), due * each, upper * each)
 
 
-def _judge_all(
-    counts: Counts, evidence: Floats, calendar: Calendar, outlier_size: float
-) -> Judgement:
+def _judge_all(counts: Counts, evidence: Floats, min_ratio: float) -> Floats:
+    """Return, as series × bins, the usual rate, the expected evidence, its band and log p."""
     posts, totals = counts.posts, counts.totals
     covered = np.ones(posts.shape[1]) if counts.covered is None else counts.covered
     time = by_time(posts.sum(axis=0) if totals is None else totals, covered)
-    exposure = time if totals is None else by_activity(posts, evidence, totals, time, calendar)
-    judged = Judgement(np.empty(posts.shape), np.empty(posts.shape), np.empty(posts.shape))
-
-    def record(series: Ints, exposure: Exposure, where: Bools) -> Floats:
-        values = np.ascontiguousarray(evidence[series].T)
-        baseline = fit(values, exposure.actual, exposure.complete, calendar, outlier_size)
-        for name, part in vars(_judge(values, baseline, exposure, covered)).items():
-            whole = getattr(judged, name)
-            whole[series] = np.where(where, part, whole[series])
-        return baseline.rate.T
-
-    by_size = np.argsort(np.sqrt(evidence).sum(axis=1), kind="stable")
-    for series in np.array_split(by_size, -(-by_size.size // GROUP)):
-        rate = record(series, exposure.of(series), np.array(True))
-        if totals is not None:
-            # A series that is usually most of the collection cannot be judged by its share of it.
-            most = rate * _posts_per_account(posts[series], evidence[series], True) > MAJORITY
-            if (rows := most.any(axis=1)).any():
-                record(series[rows], time, most[rows])
+    # A part of a bin may hold the bin's busy hours, so it teaches nothing, and is given leeway.
+    whole = covered > 0.95
+    by_clock = History.of(counts.times, time * whole)
+    leeway = np.minimum(parameters.SEED_RATIO * time, 1)
+    judged = np.empty((4, *posts.shape))
+    # A series that is usually most of the collection cannot be judged by its share of it.
+    alone = np.ones(len(posts), bool)
+    if totals is not None:
+        alone = np.median(2 * posts[:, totals > 0] > totals[totals > 0], axis=1) >= 0.5
+        activity = by_activity(evidence, (totals - posts.sum(axis=0)).clip(0)) * (time > 0)
+        usual = _baseline(activity[None] * totals.mean(), by_clock).usual / totals.mean()
+        usual = np.nan_to_num(usual, posinf=0)
+        # A share that rose only because everything else fell away is no burst.
+        cautious = np.maximum(activity, usual * leeway)
+        history = History.of(counts.times, activity * whole)
+        judged[:, ~alone] = _judge(evidence[~alone], history, activity, cautious, min_ratio)
+    judged[:, alone] = _judge(evidence[alone], by_clock, time, leeway, min_ratio)
     return judged
 
 
-def _judge(values: Floats, baseline: Baseline, exposure: Exposure, covered: Floats) -> Judgement:
-    """Test `values`, which like the baseline are bins × series."""
-    mean = baseline.rate * exposure.cautious
-    # A share that rose only because everything else fell away is no burst.
-    least = np.maximum(LASTING_RATIO * exposure.actual, exposure.usual * covered[:, None])
-    upper = np.maximum(
-        band(mean, baseline.dispersion + baseline.doubt, BAND_Z), baseline.rate * least
-    )
-    high = np.nonzero((values > upper) & (mean > 0))
-    log_p = np.zeros_like(mean)
-    mean, dispersion = mean[high], baseline.dispersion[high[1]]
-    tail = log_predictive_tail(values[high], mean, dispersion, baseline.doubt[high])
-    # However long the history, variation beyond Poisson's may have a heavier tail than the model's.
-    beyond = 1 - 1 / (1 + dispersion * mean)
-    log_p[high] = studentise(tail, 1 / (1 / baseline.freedom[high[1]] + beyond**2 / TAIL_FREEDOM))
-    return Judgement((baseline.rate * exposure.actual).T, upper.T, log_p.T)
+def _baseline(values: Floats, history: History) -> Baseline:
+    series, bins = np.divmod(np.arange(values.size), values.shape[1])
+    estimates = predict(Cells(series, bins, values.ravel()), np.ones(values.size, bool), history)
+    return pool(estimates, series, bins, history)
 
 
-def _posts_per_account(posts: Floats, accounts: Floats, ordinary: Bools | bool) -> Floats:
+def _judge(
+    values: Floats, history: History, exposure: Floats, cautious: Floats, min_ratio: float
+) -> Floats:
+    judged = np.zeros((4, *values.shape))
+    by_size = np.argsort(np.sqrt(values).sum(axis=1), kind="stable")
+    for series in np.array_split(by_size, 1 + values.size // CELLS_AT_ONCE):
+        seen, baseline = values[series].ravel(), _baseline(values[series], history)
+        known = np.isfinite(baseline.usual)
+        usual, present = (np.where(known, rate, 0) for rate in baseline[:2])
+        most = np.tile(cautious, len(series))
+        upper = upper_band(usual * most, baseline.dispersion + baseline.doubt * known)
+        mean = present * most
+        high = (seen > upper) & (seen >= min_ratio * mean) & (mean > 0)
+        log_p = np.zeros(len(seen))
+        log_p[high] = log_chance(seen[high], mean[high], baseline.take(high))
+        columns = usual, usual * np.tile(exposure, len(series)), upper, log_p
+        judged[:, series] = np.reshape(columns, (4, len(series), values.shape[1]))
+    return judged
+
+
+def _extend(
+    seeds: Runs, q: Floats, evidence: Floats, judged: Floats, day: int
+) -> tuple[Runs, Floats]:
+    """Let each burst last while it stays above its band, and hold `judged` at its earlier level."""
+    rows: list[list[float]] = []
+    for series, start, end, own_q in zip(seeds.series, seeds.start, seeds.end, q, strict=True):
+        earlier = rows[-1][2] if rows and rows[-1][0] == series else -1
+        if start <= earlier:
+            rows[-1][2:] = max(earlier, end), min(rows[-1][3], own_q)
+            continue
+        seen, (rate, due, upper, _) = evidence[series], judged[:, series]
+        while start > earlier + 1 and seen[start - 1] > upper[start - 1]:
+            start -= 1
+        # A baseline leaves a burst out for a week. Later weeks repeat that one.
+        held = np.resize(rate[start : start + 7 * day], len(rate) - start)
+        scale = np.minimum(held / np.maximum(rate[start:], 1e-300), 1)
+        excess = np.cumsum(seen[start:] - parameters.RISING_RATIO * scale * due[start:])
+        last = end - start
+        for high in np.flatnonzero(seen[start:] > scale * upper[start:]):
+            # It outlasts a night or a short lull, unless the series was back to usual.
+            if high > last + 1 + max(day // 2, 2):
+                break
+            if high > last and excess[high - 1] + 1 >= excess[last]:
+                last = high
+        judged[1:3, series, start : start + last + 1] *= scale[: last + 1]
+        rows.append([series, start, start + last, own_q])
+    columns = np.reshape(rows, (-1, 4)).T
+    return Runs(*columns[:3].astype(np.int64)), columns[3]
+
+
+def _posts_per_account(posts: Floats, accounts: Floats, ordinary: Bools) -> Floats:
     """Return a column of geometric means, which one account's flood of posts barely moves."""
+    if accounts is posts:
+        return np.ones((len(posts), 1))
     weight = accounts * ordinary
     logs = np.log(np.maximum(posts, 1e-9) / np.maximum(accounts, 1e-9))
     return np.asarray(np.exp((weight * logs).sum(axis=1) / (weight.sum(axis=1) + 1e-9))[:, None])
-
-
-def _join(runs: Runs, posts: Floats, expected: Floats, longest_lull: int) -> Runs:
-    """Join bursts across a short lull, such as a night, unless the series was back to usual."""
-    lulls = Runs(runs.series[1:], runs.end[:-1] + 1, runs.start[1:] - 1)
-    joined = (runs.series[:-1] == lulls.series) & (lulls.lengths <= longest_lull)
-    short = lulls[joined]
-    joined[joined] = short.sum(posts) + 1 >= LASTING_RATIO * short.sum(expected)
-    opens, closes = np.ones((2, runs.series.size), bool)
-    opens[1:] = closes[:-1] = ~joined
-    return Runs(runs.series[opens], runs.start[opens], runs.end[closes])

@@ -1,201 +1,227 @@
-"""What each series usually does: its expected count in every bin, and how far it strays.
+"""The one baseline: what a series usually has in a bin, and how far it strays from that.
 
-Counts are negative binomial around exposure × level × habits. A bin is predicted from other bins
-alone, with bursts left out, as in outbreak surveillance (Farrington; Noufaily et al.). Arrays here
-are bins × series, and the series that are fitted together share what they know of dispersion.
+As in outbreak surveillance (Farrington; Noufaily et al.), a count is negative binomial, and is
+predicted from a short history with the bursts in it left out. The series may be words, themes or
+tracked queries.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
-from wadai.core.arrays import Bools, Floats
-from wadai.detect.habits import Calendar
-from wadai.detect.series import Runs
-
-ROUNDS = 4
-SHORT = 14  # fewer bins than this cannot tell a trend from a burst
-TINY = 1e-12
-OUTLIER_SIZE = 10  # smaller runs are the series' ordinary clumps, and so count as dispersion
-OUTLIER_RATIO = 1.5
-OUTLIER_CHANCE = 0.005  # that an ordinary series has any outlier
-LOST_VARIANCE = 1.1  # makes up for the ordinary bins that are left out as outliers
+from wadai.core import parameters
+from wadai.core.arrays import Array, Bools, Floats, Ints
+from wadai.core.kernels import kernel
+from wadai.detect.history import History
 
 
-@dataclass
-class Baseline:
-    rate: Floats  # bins × series: the expected count for each unit of exposure
-    doubt: Floats  # bins × series: the rate's relative variance
-    dispersion: Floats  # series
-    freedom: Floats  # series: degrees of freedom of the dispersion
+class Cells(NamedTuple):
+    """Counts of series in bins, in order of series and bin. Absent cells are zero."""
+
+    series: Ints
+    bins: Ints
+    counts: Floats
 
 
-def band(mean: Floats, dispersion: Floats, z: float) -> Floats:
-    """Return the negative binomial's quantile at normal deviate `z`, by Cornish and Fisher."""
-    inflation = 1 + dispersion * mean
-    return np.asarray(mean + z * np.sqrt(mean * inflation) + (z * z - 1) / 6 * (2 * inflation - 1))
+class Baseline(NamedTuple):
+    """An item for each cell that was asked for. Rates are for one unit of exposure."""
+
+    usual: Floats  # the rate of the history, with the habits of the clock and the week
+    present: Floats  # the rate of the bins just before, if that is higher
+    doubt: Floats  # the rate's relative variance
+    dispersion: Floats  # variance = mean + dispersion · mean²
+    freedom: Floats  # the degrees of freedom behind the dispersion
+
+    def take(self, cells: Array) -> "Baseline":
+        return Baseline(*(column[cells] for column in self))
 
 
-def fit(
-    counts: Floats,
-    exposure: Floats,
-    usable: Bools,
-    calendar: Calendar,
-    outlier_size: float = OUTLIER_SIZE,
-) -> Baseline:
-    """Fit `counts` on the `usable` bins. `exposure` has one column, or one for each series."""
-    usable = (usable & (exposure > 0).all(axis=1))[:, None]
-    exposure = np.maximum(exposure, TINY)
-    level, mean, dispersion = _rough_fit(counts, exposure, usable, calendar)
-    doubt = np.zeros_like(mean)
-    for _ in range(ROUNDS):
-        kept = usable & ~_outliers(counts, mean, dispersion + doubt, outlier_size)
-        weight = kept / (1 + dispersion * mean)
-        level, mean, doubt = _predict(counts, exposure, weight, level, calendar)
-        dispersion, freedom = _dispersion(counts, mean, doubt, kept, dispersion)
-    # An unsteady series' dispersion already allows for a weekend that differs.
-    doubt += np.maximum(calendar.doubt[:, None] - dispersion / 4, 0)
-    return Baseline(mean / exposure, doubt, dispersion, freedom)
+def predict(cells: Cells, wanted: Bools, history: History) -> Floats:
+    """Return a row of estimates for each wanted cell, from its own series alone."""
+    estimates = np.empty((np.count_nonzero(wanted), 10))
+    settings = parameters.OUTLIER_RATIO, parameters.UNSEEN, parameters.PRIOR_WEIGHT
+    _predict(*cells, wanted, history, parameters.PRESENT, *map(float, settings), estimates)
+    return estimates
 
 
-def _rough_fit(
-    counts: Floats, exposure: Floats, usable: Bools, calendar: Calendar
-) -> tuple[Floats, Floats, Floats]:
-    """Return a first level, mean and dispersion that bursts can hardly move.
+def pool(estimates: Floats, series: Ints, bins: Ints, history: History) -> Baseline:
+    """Complete `predict`'s rows: each dispersion moves towards those of series of like size.
 
-    The fourth root keeps the model a product, and turns a thousandfold burst into a sixfold one.
+    Only cells of one period inform each other, so that nothing later has a say.
     """
-    roots, exposure = np.sqrt(np.sqrt(counts + 0.25)), np.sqrt(np.sqrt(exposure))
-    rows = usable[:, 0] if usable.any() else slice(None)
-    typical = roots[rows].mean(axis=0)
-    weight = usable * (16 / typical / (typical**-4 + 0.05))
-    level = _level(roots * weight, exposure * weight, calendar.reach)[0]
-    level, mean, _ = _predict(roots, exposure, weight, level, calendar)
-    # The mean of a short series is still lifted by its burst, but its median error is not.
-    lift = np.median((roots / mean)[rows], axis=0)
-    level, mean = level * lift, np.square(mean * lift)
-    deviation = np.median(np.abs(np.square(roots) - mean)[rows], axis=0)
-    mean = np.square(mean)
-    size = mean[rows].mean(axis=0)
-    # A short series is predicted badly, which is no fault of its dispersion.
-    inflation = np.maximum((2 * deviation / 0.6745) ** 2 / (1 + 50 / len(counts) ** 2), 1)
-    # A median is worth about a third as many bins as a mean.
-    freedom = np.full(size.size, max(usable.sum() - 1, 1) / 3)
-    return np.square(np.square(level)), mean, _share(inflation, size, freedom)[0]
+    usual, present, doubt, *moments, n_alike = estimates.T
+    period = history.period[bins]
+    changes = (np.diff(series, prepend=-1) != 0) | (np.diff(period, prepend=-1) != 0)
+    run, first = np.cumsum(changes) - 1, np.flatnonzero(changes)
+    of_days = _shrink(*(moment[first] for moment in moments[:3]), period[first])
+    # The bins of a day each have their own history, and so add up what they know.
+    n_bins = np.bincount(run)
+    own, mean, freedom = (np.bincount(run, moment) for moment in moments[3:])
+    of_bins = _shrink(own / n_bins, mean / n_bins, freedom, period[first])
+    dispersion, freedom = np.where(of_days[0] > of_bins[0], of_days, of_bins)[:, run]
+    return Baseline(
+        usual, present, doubt + dispersion / np.maximum(n_alike, 1), dispersion, freedom
+    )
 
 
-def _outliers(counts: Floats, mean: Floats, dispersion: Floats, least: float) -> Bools:
-    """Flag runs of high bins that hold a very high one, so that a burst goes with its tail."""
-    runs = Runs.where((counts > mean + np.sqrt(mean * (1 + dispersion * mean))).T)
-    runs = runs[runs.sum(counts.T) >= least]
-    cells = runs.cells[::-1]
-    z = -special.ndtri(OUTLIER_CHANCE / len(counts))
-    limit = np.maximum(band(mean[cells], dispersion[cells], z), OUTLIER_RATIO * mean[cells])
-    flagged = np.zeros(counts.shape, bool)
-    flagged[cells] = np.repeat(runs.reduce(counts[cells] > limit, np.logical_or), runs.lengths)
-    return flagged
+def _shrink(own: Floats, mean: Floats, freedom: Floats, period: Ints) -> Floats:
+    """Return dispersions and their freedom, having weighed in those of like size and period."""
+    # Counts of about one say little of a dispersion, however many they are.
+    weight = freedom * np.square(mean / (mean + 1)) + 1e-9
+    size = np.digitize(mean, [1, 10])
+    group = 3 * period + size
+    total = np.bincount(group, weight)[group]
+    common = np.bincount(group, weight * own)[group] / total
+    others = np.bincount(group, freedom)[group] - freedom
+    prior = np.minimum(others, parameters.PRIOR_WEIGHT)
+    shrunk = (weight * own + prior * common) / (weight + prior)
+    return np.array([np.maximum(shrunk, 0), freedom + prior])
 
 
+@kernel
+def usual_rate(counts: Floats, exposure: Floats, outlier_ratio: float) -> tuple[float, float]:
+    """Return the sums of counts and exposure without bursts, and zero the exposure of those.
+
+    A burst is above `outlier_ratio` times the rate of the others, by more than chance.
+    """
+    while True:
+        seen, exposed = counts.sum(), exposure.sum()
+        settled = True
+        for i in range(counts.size):
+            if counts[i] > outlier_ratio and exposed > 2 * exposure[i]:
+                bound = outlier_ratio * exposure[i] * (seen - counts[i]) / (exposed - exposure[i])
+                if counts[i] > bound + np.sqrt(bound) + outlier_ratio:
+                    counts[i] = exposure[i] = 0
+                    settled = False
+        if settled:
+            return seen, exposed
+
+
+@kernel
+def _gather(
+    places: Ints, counts: Floats, exposure: Floats, out: Floats, outlier_ratio: float
+) -> tuple[float, float]:
+    """Copy the counts and exposure at `places` to the rows of `out`, and return `usual_rate`."""
+    out[:] = 0
+    for i, place in enumerate(places):
+        if place >= 0 and exposure[place] > 0:
+            out[0, i], out[1, i] = counts[place], exposure[place]
+    return usual_rate(out[0], out[1], outlier_ratio)
+
+
+@kernel
+def _moments(sample: Floats, alike: Bools, out: Floats) -> None:
+    """Fill `out` with the dispersion, mean and freedom of counts (row 0) over exposure (row 1).
+
+    The `alike` ones and the others each have their own rate, as weekdays and weekends do.
+    """
+    excess = information = freedom = n = 0.0
+    for side in (True, False):
+        seen = exposed = size = 0.0
+        for i in range(alike.size):
+            if alike[i] == side and sample[1, i] > 0:
+                seen, exposed, size = seen + sample[0, i], exposed + sample[1, i], size + 1
+        for i in range(alike.size):
+            if alike[i] == side and sample[1, i] > 0 and seen > 0:
+                mean, rest = seen * sample[1, i] / exposed, 1 - sample[1, i] / exposed
+                excess += (sample[0, i] - mean) ** 2 / mean - rest
+                information += mean * rest
+        freedom, n = freedom + max(size - 1, 0), n + size
+    out[0], out[1], out[2] = excess / (information + 1), sample[0].sum() / max(n, 1), freedom
+
+
+@kernel
+def _weekly_rate(places: Ints, counts: Floats, exposure: Floats) -> float:
+    """Return the lower median of two to four rates, so that one repeat is not yet a habit."""
+    lowest, second, n = np.inf, np.inf, 0
+    for place in places:
+        if place >= 0 and exposure[place] > 0:
+            rate, n = counts[place] / exposure[place], n + 1
+            lowest, second = min(lowest, rate), min(second, max(lowest, rate))
+    return 0.0 if n < 2 else lowest if n == 2 else second
+
+
+@kernel
+def _same_time(history: History, periods: Ints, slot: int, out: Ints) -> Ints:
+    """Return, in `out`, the bins at one time of day in some periods."""
+    for i, period in enumerate(periods):
+        place = history.origins[period] + slot
+        inside = period >= 0 and history.starts[period] <= place < history.starts[period + 1]
+        out[i] = place if inside else -1
+    return out[: periods.size]
+
+
+@kernel
 def _predict(
-    counts: Floats, exposure: Floats, weight: Floats, level: Floats, calendar: Calendar
-) -> tuple[Floats, Floats, Floats]:
-    """Refit the habits and then the level. Return the level, the mean and its relative variance."""
-    seen, due = counts * weight, exposure * weight
-    shape, doubt = exposure, np.zeros_like(seen)
-    for habit in calendar.habits:
-        effect, held_out, variance = habit.estimate(seen, due * level)
-        due *= effect
-        shape = shape * held_out
-        doubt += variance
-    level, evidence = _level(seen, due, calendar.reach)
-    return level, shape * level, doubt + 1 / evidence
+    series: Ints,
+    bins: Ints,
+    counts: Floats,
+    wanted: Bools,
+    history: History,
+    n_present: int,
+    outlier_ratio: float,
+    unseen: float,
+    prior_weight: float,
+    out: Floats,
+) -> None:
+    """Fill a row for each wanted cell: usual, present, doubt, `_moments` of periods and bins."""
+    exposure, width = history.exposure, max(history.references.shape[1], n_present, 4)
+    by_bin, by_period = np.zeros(exposure.size), np.zeros(history.origins.size)
+    period_exposure = np.zeros(by_period.size)
+    for t in range(exposure.size):
+        period_exposure[history.period[t]] += exposure[t]
+    sample, places, alike = (
+        np.zeros((2, width)),
+        np.zeros(width, np.int64),
+        np.zeros(width, np.bool_),
+    )
+    row = start = 0
+    while start < series.size:
+        stop = start
+        while stop < series.size and series[stop] == series[start]:
+            if exposure[bins[stop]] > 0:
+                by_bin[bins[stop]] = counts[stop]
+                by_period[history.period[bins[stop]]] += counts[stop]
+            stop += 1
+        latest, level, evidence = -1, 0.0, 0.0
+        for cell in range(start, stop):
+            if not wanted[cell]:
+                continue
+            t = bins[cell]
+            period = history.period[t]
+            references, slot = history.references[period], t - history.origins[period]
+            if period == latest:
+                out[row, 3:6] = out[row - 1, 3:6]
+            else:
+                for i, other in enumerate(references):
+                    alike[i] = history.weekend[other] == history.weekend[period]
+                seen, exposed = _gather(
+                    references, by_period, period_exposure, sample, outlier_ratio
+                )
+                _moments(sample, alike, out[row, 3:6])
+                latest, level, evidence = period, (seen + unseen) / exposed, seen + unseen
 
+            # The same time of day, which the whole days' level steadies where it has few counts.
+            same = _same_time(history, references, slot, places)
+            seen, exposed = _gather(same, by_bin, exposure, sample, outlier_ratio)
+            _moments(sample, alike, out[row, 6:9])
+            weight = min(prior_weight, evidence)
+            usual = (seen + weight) / (exposed + weight / level)
+            own_seen = own_exposed = out[row, 9] = 0.0
+            for i in range(references.size):
+                own_seen += alike[i] * sample[0, i]
+                own_exposed += alike[i] * sample[1, i]
+                out[row, 9] += (0.5 + 0.5 * alike[i]) * (sample[1, i] > 0)
+            usual = max(usual, (own_seen + weight) / (own_exposed + weight / usual))
+            same = _same_time(history, history.same_weekdays[period], slot, places)
+            usual = max(usual, _weekly_rate(same, by_bin, exposure))
+            out[row, 0], out[row, 2] = usual, 1 / min(seen + weight, evidence)
 
-def _level(seen: Floats, due: Floats, reach: int) -> tuple[Floats, Floats]:
-    """Return the rate in the bins around each bin, and the count that it rests on."""
-    seen_before, seen_after = _sides(seen, reach)
-    due_before, due_after = _sides(due, reach)
-    evidence = seen_before + seen_after + 0.5
-    around = due_before + due_after
-    level = evidence / (around + TINY)
-    if len(level) >= SHORT:
-        # Leaning on the past where it is higher keeps a series' last busy days from being a burst.
-        padding = np.maximum(1 - np.arange(len(level)) / reach, 0.02)[:, None]
-        past = (seen_before + padding * seen_after) / (due_before + padding * due_after + TINY)
-        level = np.maximum(level, past)
-    alone = around <= 0
-    if alone.any():  # with nothing near, the whole series is the baseline
-        level = np.where(alone, (seen.sum(axis=0) + 0.5) / (due.sum(axis=0) + TINY), level)
-    for outwards in (slice(None), slice(None, None, -1)):
-        _follow_growth(level[outwards], seen[outwards], due[outwards], reach)
-    return level, evidence
-
-
-def _sides(values: Floats, reach: int) -> tuple[Floats, Floats]:
-    """Sum the `reach` bins before each bin, and those after it."""
-    n_bins = len(values)
-    reach = min(reach, n_bins)
-    running = np.zeros((n_bins + 2 * reach + 1, values.shape[1]))
-    np.cumsum(values, axis=0, out=running[reach + 1 : reach + 1 + n_bins])
-    running[reach + 1 + n_bins :] = running[reach + n_bins]
-    sums = running[reach:] - running[:-reach]
-    return sums[:n_bins], sums[reach + 1 :]
-
-
-def _follow_growth(level: Floats, seen: Floats, due: Floats, reach: int) -> None:
-    """Raise the last bins' level, whose window lags behind them, if the series grows to its end."""
-    n_bins = len(level)
-    span = min(reach, n_bins // 2)
-    if n_bins < SHORT:
-        return
-    recent, older = slice(n_bins - span, None), slice(n_bins - 2 * span, n_bins - span)
-    new, old = seen[recent].sum(axis=0) + 1, seen[older].sum(axis=0) + 1
-    new_due, old_due = due[recent].sum(axis=0), due[older].sum(axis=0)
-    growth = np.log(new / old * (old_due + TINY) / (new_due + TINY))
-    growth = np.clip(growth - np.sqrt(1 / new + 1 / old), 0, 3) * (new_due > 0)
-    bins = np.arange(n_bins - span, n_bins)
-    lag = np.maximum(bins - (np.maximum(bins - reach, 0) + n_bins - 1) / 2, 0)
-    level[recent] *= np.exp(np.outer(lag / span, growth))
-
-
-def _dispersion(
-    counts: Floats, mean: Floats, doubt: Floats, kept: Bools, previous: Floats
-) -> tuple[Floats, Floats]:
-    """Estimate each series' dispersion by moments; return it and its degrees of freedom."""
-    # Errors of prediction are wild when history is short. Those left after each count has had its
-    # pull on the mean are tamer, and smaller by a known factor.
-    pull = doubt / (1 + previous * mean)
-    shrinkage = 1 + pull * mean
-    mean = mean * (1 + pull * counts) / shrinkage
-    variance = mean * (1 + previous * mean)
-    # A dip, such as half a day's outage, says little about how high a series goes.
-    error = np.maximum(counts - mean, -3 * np.sqrt(variance))
-    weight = kept * np.square(mean / variance)
-    information = (weight * np.square(mean)).sum(axis=0) + TINY
-    # The longer the tail, the more a high count's own pull hides of it.
-    restored = LOST_VARIANCE * shrinkage * (1 + np.minimum(3 * doubt * previous, 1))
-    excess = (weight * (restored * np.square(error) - mean)).sum(axis=0)
-    size = information / ((weight * mean).sum(axis=0) + TINY)
-    inflation = 1 + np.maximum(excess / information, 0) * size
-    return _share(inflation, size, np.maximum(kept.sum(axis=0) - 1.0, 0.01))
-
-
-def _share(inflation: Floats, size: Floats, freedom: Floats) -> tuple[Floats, Floats]:
-    """Move each series' variance over its mean towards the others', the more the more alike.
-
-    `size` is the mean at which `inflation` was measured. Return dispersions and their freedom.
-    """
-    own = (inflation - 1) / size
-    if size.size == 1:
-        return own, freedom
-    usual = np.median(own[size >= np.median(size)])
-    common = np.log1p(usual * size)
-    # The sampling variance of a log variance, which heavy tails add to. Half of it is its bias.
-    noise = (2 + 1 / (size + 0.5) + np.minimum(own + usual, 4)) / freedom
-    residual = np.log(inflation) + np.minimum(noise / 2, 0.5) - common
-    centre = np.average(residual, weights=1 / (noise + 0.1))
-    scatter = np.average((residual - centre) ** 2 - noise, weights=1 / (noise + 0.1) ** 2)
-    spread = max(scatter, 0.04) + 1 / np.sum(1 / noise)
-    shrunk = common + centre + (residual - centre) * spread / (spread + noise)
-    return np.maximum(np.expm1(shrunk), 0) / size, 2 / noise + 2 / spread
+            for i in range(n_present):
+                t = places[i] = history.previous[t] if t >= 0 else -1
+            seen, exposed = _gather(places[:n_present], by_bin, exposure, sample, outlier_ratio)
+            out[row, 1] = max(usual, seen / exposed) if exposed > 0 else usual
+            row += 1
+        for cell in range(start, stop):
+            by_bin[bins[cell]] = by_period[history.period[bins[cell]]] = 0
+        start = stop

@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from wadai.core import parameters
 from wadai.core.arrays import Floats
+from wadai.detect.baseline import Baseline
 
 
 def log_tail(count: ArrayLike, mean: ArrayLike, dispersion: ArrayLike = 0.0) -> Floats:
@@ -28,6 +30,23 @@ def log_predictive_tail(count: Floats, mean: Floats, dispersion: Floats, doubt: 
     b = 1 - a + doubt * mean
     lift = np.maximum(2 * c / (b + np.sqrt(b * b + 4 * a * c)), 1)
     return np.asarray(log_tail(count, lift * mean, dispersion) - (lift - 1 - np.log(lift)) / doubt)
+
+
+def log_chance(counts: Floats, mean: Floats, baseline: Baseline) -> Floats:
+    """The one test: return log P(a count this high), if its series had only its expected `mean`.
+
+    It allows for doubt about the mean and, for counts large enough to depend on it, the dispersion.
+    """
+    dispersion, freedom = baseline.dispersion, np.maximum(baseline.freedom, 1)
+    tail = log_predictive_tail(counts, mean, dispersion, baseline.doubt)
+    beyond_poisson = 1 - 1 / (1 + mean * (dispersion + 1 / parameters.PRIOR_WEIGHT))
+    return studentise(tail, freedom / np.maximum(beyond_poisson, 1e-3) ** 2)
+
+
+def upper_band(mean: Floats, dispersion: Floats) -> Floats:
+    """Return the count that 99% of ordinary bins stay under, by Cornish and Fisher's expansion."""
+    inflation, z = 1 + dispersion * mean, special.ndtri(0.99)
+    return np.asarray(mean + z * np.sqrt(mean * inflation) + (z * z - 1) / 6 * (2 * inflation - 1))
 
 
 def studentise(log_p: Floats, freedom: ArrayLike) -> Floats:

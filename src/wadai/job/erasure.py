@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from wadai.accounts.groups import grouping_columns
+from wadai.accounts.columns import grouping_columns
 from wadai.core.errors import WadaiError
 from wadai.job.state import State
 from wadai.read.identity import ACCOUNT, respellings

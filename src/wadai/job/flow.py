@@ -3,27 +3,27 @@
 from wadai.core.folder import carry
 from wadai.core.workers import Workers
 from wadai.describe.bursts import find_topic_bursts
-from wadai.describe.spans import unexplained_rises
+from wadai.describe.stories import describe_stories
 from wadai.describe.tracking import track_words
 from wadai.job.erasure import erase, users_to_keep
+from wadai.job.material import Material
 from wadai.job.memory import check_memory
 from wadai.job.record import Stopwatch, run_record
 from wadai.job.revision import Revision
 from wadai.job.state import State
 from wadai.job.tables import write_tables
-from wadai.job.who import split_by_group
 from wadai.read.merge import Known
 from wadai.read.options import ReadOptions
 from wadai.read.sources import Source
 from wadai.read.spool import Spool, spool_posts
 from wadai.report.build import write_pages
 from wadai.store.layout import Store
-from wadai.stories.activity import Activity
-from wadai.stories.events import Events, find_events
+from wadai.stories.finder import find_stories
+from wadai.stories.news import News
 from wadai.text.corpus import Corpus, build_corpus
 from wadai.text.tokenizer import Tokenizer
 from wadai.themes.routes import ThemeTask, fit_route
-from wadai.themes.texts import choose_n_themes
+from wadai.themes.volumes import with_events
 
 
 def run_job(
@@ -36,30 +36,34 @@ def run_job(
         old = erase(old, spool.withdrawn, store)
     with stage("words"):
         corpus = build_corpus(spool.parts, tokenizer, workers, store.corpus_folder, old.corpus)
-        old.users = users_to_keep(old, corpus.accounts)
-    with stage("counts"):
+        users, old.users = old.users, users_to_keep(old, corpus.accounts)
         revision = Revision.of(old, corpus)
-        timeline, activity = revision.timeline, _count_words(corpus, revision, workers)
-    with stage("events"):
-        events, revision = _find_events(activity, revision)
+    with stage("copies"):
+        material = Material.of(corpus, store, revision, workers)
+    with stage("stories"):
+        news = _find_news(material, revision)
+        revision = revision.reopen(news)
     with stage("topics"):
-        themes = fit_route(_theme_task(corpus, revision, events, store, workers))
-        settings = themes.settings
+        themes = fit_route(_theme_task(corpus, revision, news, store, workers))
+        settings, timeline = themes.settings, revision.timeline
+        news = revision.number(news, settings.topics or 0)
     with stage("volumes"):
-        assignment = revision.patch(themes.assign(revision.open_posts))
+        of_themes = revision.patch(themes.assign, news)
+        assignment = with_events(of_themes, news.event, news.weight, timeline.post_bins)
     with stage("bursts"):
-        bursts = find_topic_bursts(assignment, events, activity, timeline, settings)
-        tracked = track_words(store.parts, corpus.account, timeline, settings, workers)
+        bursts = find_topic_bursts(assignment, news, material.describer, settings)
+        stories = describe_stories(news, material.describer, themes.model, material.search)
+        tracked = track_words(material.search, corpus.account, timeline, settings)
     with stage("accounts"):
-        splits = split_by_group(corpus, store, revision, assignment, bursts, settings, workers)
+        spread = material.spread(news, assignment, bursts, stories, users, settings)
     with stage("write"):
-        revision.write(store, events, assignment, bursts.post_rank)
-        write_tables(store, revision, themes, assignment, activity, bursts, tracked, splits)
-        notes = splits.notes + unexplained_rises(timeline, bursts.post_rank, settings)
-        run = run_record(revision, corpus, themes, assignment, spool.log, notes)
+        revision.write(store, news, assignment, bursts.post_rank, material.campaigns.post_campaign)
+        tables = stories.tables | spread.tables | tracked
+        write_tables(store, revision, themes, assignment, material.describer, bursts, tables)
+        run = run_record(revision, corpus, themes, assignment, news, spool.log, spread.notes)
         store.write_run(run | {"seconds": stage.seconds})
     with stage("report"):
-        edits = old.edits.follow(revision.anchors[: old.n_posts], events.members)
+        edits = old.edits.follow(revision.anchors[: old.n_posts], news.event)
         edits.write(store.folder)
         write_pages(store.folder, store.folder, edits, old.pages)
     store.write_run(run | {"seconds": stage.seconds})
@@ -77,28 +81,17 @@ def _read(
     return spool
 
 
-def _count_words(corpus: Corpus, revision: Revision, workers: Workers) -> Activity:
-    check_memory(revision.settings, corpus.n_posts, len(revision.timeline.bins))
-    fine = revision.timeline.in_bins_of(str(revision.settings.event_bin), corpus.time)
-    return Activity(corpus, fine.bins, fine.post_bins, workers)
-
-
-def _find_events(activity: Activity, revision: Revision) -> tuple[Events, Revision]:
-    settings, old = revision.settings, revision.old
-    if not settings.events:
-        return Events.none(activity.corpus.n_posts), revision
-    n_topics = settings.topics or choose_n_themes(activity.corpus.n_texts)
-    n_topics = len(old.store.table("topics")) if old.store else n_topics
-    events, changed = find_events(
-        activity, old.events, revision.changed, n_topics, settings.false_discovery_rate
-    )
-    return events, revision.back_to(changed)
+def _find_news(material: Material, revision: Revision) -> News:
+    if not revision.settings.events:
+        return News.none(material.corpus.n_posts)
+    stream, rate = material.describer.stream, revision.settings.false_discovery_rate
+    return News.of(find_stories(stream, rate, material.workers), stream)
 
 
 def _theme_task(
-    corpus: Corpus, revision: Revision, events: Events, store: Store, workers: Workers
+    corpus: Corpus, revision: Revision, news: News, store: Store, workers: Workers
 ) -> ThemeTask:
-    old, bins = revision.old, revision.open_bins
+    old, bins, in_event = revision.old, revision.open_bins, news.event >= 0
     return ThemeTask(
-        corpus, revision.settings, bins, events, old.model, old.n_posts, store.model_file, workers
+        corpus, revision.settings, bins, in_event, old.model, old.n_posts, store.model_file, workers
     )

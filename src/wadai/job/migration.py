@@ -14,6 +14,7 @@ from wadai.core.errors import WadaiError
 from wadai.job.state import State
 from wadai.read.identity import ISSUED
 from wadai.read.parts import read_part
+from wadai.store.first_format import story_labels
 from wadai.text.query.syntax import parse
 from wadai.text.tokenizer import Tokenizer
 
@@ -79,7 +80,13 @@ def _is_query(text: str) -> bool:
 
 
 def _anchor_edits(state: State) -> None:
-    state.labels["anchor"] = state.events.members
+    """Format 1 gave each post its likeliest event, and a probability. It had no stories."""
+    assert state.store
+    sure = state.labels.pop("event_share") >= 0.5
+    state.labels["anchor"] = state.labels["event"] = np.where(sure, state.labels["event"], -1)
+    state.labels["story"] = story_labels(state.store.table("bursts"), state.labels["burst"])
+    last_story, n_topics = int(state.labels["story"].max()), len(state.store.table("topics"))
+    state.run["unused"] = {"story": max(last_story, 0) + 1, "event": n_topics}
 
 
 def _count_updates(state: State) -> None:

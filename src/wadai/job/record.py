@@ -8,14 +8,13 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from wadai import __version__
-from wadai.accounts.names import account_key
 from wadai.core.arrays import Bools
 from wadai.core.bins import as_times
 from wadai.job.revision import Revision
 from wadai.read.log import ReadLog
+from wadai.stories.news import News
 from wadai.text.corpus import Corpus
 from wadai.themes.routes import Themes
 from wadai.themes.volumes import UNASSIGNED, Assignment
@@ -37,6 +36,7 @@ def run_record(
     corpus: Corpus,
     themes: Themes,
     assignment: Assignment,
+    news: News,
     log: ReadLog,
     notes: list[str],
 ) -> dict[str, Any]:
@@ -48,7 +48,9 @@ def run_record(
         "unassigned": int(np.sum(assignment.topic == UNASSIGNED)),
         "words": themes.model.n_features_in_,
     }
-    notes = [*notes, *_warnings(corpus, ~revision.counted, old.users)]
+    notes = [*notes, *_warnings(corpus, ~revision.counted)]
+    unused = {"story": 1, "event": settings.topics or 0, "moment": 1} | old.run.get("unused", {})
+    unused = {name: max(n, int(getattr(news, name).max()) + 1) for name, n in unused.items()}
     before = old.run.get("counts", {})
     skipped = Counter(before.get("skipped", {})) + log.skipped
     read = before.get("read", 0) + log.read
@@ -62,6 +64,7 @@ def run_record(
         "settings": asdict(settings),
         "chosen": old.chosen,
         "updates": old.run.get("updates", -1) + 1,
+        "unused": unused,  # the numbers that the next new story, event and moment get
         "inputs": old.run.get("inputs", []) + log.inputs,
         "counts": {
             "read": read,
@@ -76,7 +79,7 @@ def run_record(
     }
 
 
-def _warnings(corpus: Corpus, strays: Bools, users: pl.DataFrame | None) -> Iterator[str]:
+def _warnings(corpus: Corpus, strays: Bools) -> Iterator[str]:
     if strays.any():
         example = as_times(corpus.time[strays][:1], "UTC").dt.date()[0]
         yield (
@@ -88,7 +91,3 @@ def _warnings(corpus: Corpus, strays: Bools, users: pl.DataFrame | None) -> Iter
             "The posts name no authors, so one busy account can make a burst; if a column holds "
             "them, name it with --user-column."
         )
-    elif users is not None:
-        authors = account_key(corpus.accounts).implode()
-        if not account_key(users["user"]).is_in(authors).any():
-            yield "No account of the users table wrote a post; check that both name them alike."

@@ -1,5 +1,6 @@
 """What a job must redo of the result that it starts from. For a first run, that is everything."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,84 +12,94 @@ from wadai.core.bins import Timeline, plausible
 from wadai.job.state import State
 from wadai.settings import Settings
 from wadai.store.layout import Store
-from wadai.stories.events import Events
+from wadai.stories.news import News
 from wadai.text.corpus import Corpus
 from wadai.themes.volumes import Assignment, with_times
 
 
 @dataclass(frozen=True)
 class Revision:
+    """Stories are found anew each time. Themes' volumes are made again only in the `open` bins."""
+
     old: State
-    settings: Settings  # with the sizes of bins chosen
+    settings: Settings  # with the size of bins chosen
     timeline: Timeline
     counted: Bools  # in a bin: not strays
-    changed: int  # what is stored of the time before this still holds
+    open: Bools  # by bin
 
     @classmethod
     def of(cls, old: State, corpus: Corpus) -> Self:
         counted = plausible(corpus.time, np.ones(corpus.n_posts, bool))
         settings = old.settings.with_bins(corpus.time[counted], old.chosen)
         timeline = Timeline.of(corpus.time, counted, str(settings.bin), settings.tz)
+        is_open = np.full(len(timeline.bins), settings.bin != old.settings.bin or old.is_migrating)
         differs = counted != old.label("counted", corpus.n_posts)
-        changed = int(corpus.time.min(where=differs, initial=timeline.bins.last))
+        is_open[timeline.bins.locate(corpus.time[differs]).clip(0, len(is_open) - 1)] = True
         if old.erased_from is not None:
-            changed = min(changed, old.erased_from)
-        if (settings.bin, settings.event_bin) != (old.settings.bin, old.settings.event_bin):
-            changed = timeline.bins.first
-        return cls(old, settings, timeline, counted, changed)
+            is_open[timeline.bins.nearest(old.erased_from) :] = True
+        return cls(old, settings, timeline, counted, is_open)
 
-    def back_to(self, time: int) -> Self:
-        return replace(self, changed=time)
+    def reopen(self, news: News) -> Self:
+        """Open the bins in which a post has joined or left the events."""
+        moved = (news.event >= 0) != (self._earlier("event") >= 0)
+        is_open = self.open.copy()
+        is_open[self.timeline.post_bins[moved & self.counted]] = True
+        return replace(self, open=is_open)
 
-    @property
-    def first_bin(self) -> int:
-        return self.timeline.bins.nearest(self.changed)
+    def number(self, news: News, n_themes: int) -> News:
+        """Give stories, events and moments the numbers that they had, or ones never used."""
+        unused = {"story": 1, "event": n_themes, "moment": 1} | self.old.run.get("unused", {})
+        earlier = {name: self._earlier(name) for name in unused} | {"event": self.anchors}
+        return news.numbered(earlier, unused)
 
     @property
     def open_bins(self) -> Ints:
-        """Each post's bin if that bin's volumes must be made again, and else −1."""
-        return self.timeline.since(self.first_bin)
-
-    @property
-    def open_posts(self) -> Ints:
-        """The posts of those bins, and any other new ones."""
-        is_open = self.timeline.post_bins >= self.first_bin
-        is_open[self.old.n_posts :] = True
-        return np.flatnonzero(is_open).astype(np.int32)
+        """Each post's bin if that bin is open, and else −1."""
+        return np.where(
+            np.append(self.open, False)[self.timeline.post_bins], self.timeline.post_bins, -1
+        )
 
     @property
     def anchors(self) -> Ints:
-        return self.old.label("anchor", len(self.counted), fill=-1)
+        return self._earlier("anchor")
 
-    def patch(self, fresh: Assignment) -> Assignment:
-        """Lay `fresh`, which is of the open posts and bins, over what is stored."""
-        store, posts = self.old.store, self.open_posts
-        if store is None:
-            return fresh
-        topic, weight = (self.old.label(name, len(self.counted)) for name in ("topic", "weight"))
+    def patch(self, assign: Callable[[Ints], Assignment], news: News) -> Assignment:
+        """Give themes to the open bins' posts and any strays, and lay that over what is stored."""
+        posts = np.flatnonzero(((self.open_bins >= 0) | ~self.counted) & (news.event < 0))
+        fresh, store, n_posts = assign(posts.astype(np.int32)), self.old.store, len(self.counted)
+        topic, weight = (
+            self.old.label("topic", n_posts),
+            self.old.label("weight", n_posts).astype(np.float32),
+        )
         topic[posts], weight[posts] = fresh.topic, fresh.weight
 
         def patched(name: str, table: pl.DataFrame) -> pl.DataFrame:
+            if store is None or self.open.all():
+                return table
             stored = store.table(name)
+            if "volume" in stored.columns:
+                stored = stored.with_columns(posts="volume").filter(pl.col("volume") > 0)
             at = self.timeline.bins.locate(stored["time"].dt.epoch("us").to_numpy())
-            kept = stored.with_columns(bin=at).filter(
-                pl.col("bin").is_between(0, self.first_bin - 1)
-            )
-            return pl.concat([kept.select(table.columns), table]).sort(
-                "topic", "bin", maintain_order=True
-            )
+            is_theme = pl.col("topic") < (self.settings.topics or 0)
+            kept = stored.with_columns(bin=at).filter(~np.append(self.open, True)[at], is_theme)
+            both = pl.concat([kept.select(table.columns).cast(table.schema), table])
+            return both.sort("topic", "bin", maintain_order=True)
 
         hashtags = None if fresh.hashtags is None else patched("hashtags", fresh.hashtags)
         return Assignment(topic, weight, patched("volumes", fresh.volumes), hashtags)
 
-    def write(self, store: Store, events: Events, assignment: Assignment, post_rank: Ints) -> None:
+    def write(
+        self, store: Store, news: News, assignment: Assignment, post_rank: Ints, campaign: Ints
+    ) -> None:
         """Write what the next revision starts from, but for the model, the corpus and run.json."""
         bins = self.timeline.bins
         arrays = {
-            "event": events.topic,
-            "event_share": events.share,
-            # The event that a post was last in, so that edits outlast a spell in none.
-            "anchor": np.where(events.sure, events.topic, self.anchors),
+            "story": news.story,
+            "event": news.event,
+            "moment": news.moment,
+            # The event that a post was last in, so that numbers and edits outlast a spell in none.
+            "anchor": np.where(news.event >= 0, news.event, self.anchors),
+            "campaign": campaign,
             "counted": self.counted,
             "topic": assignment.topic,
             "weight": assignment.weight,
@@ -96,10 +107,13 @@ class Revision:
         }
         for name, array in arrays.items():
             store.write_array(name, array)
-        store.write_table("events", events.table)
-        store.write_table("volumes", with_times(assignment.volumes, bins))
+        volumes = assignment.volumes.select("topic", "bin", posts="count", volume="posts")
+        store.write_table("volumes", with_times(volumes, bins))
         if assignment.hashtags is not None:
             store.write_table("hashtags", with_times(assignment.hashtags, bins))
         store.write_table("deletions", self.old.deletions.table())
         if self.old.users is not None:
             store.write_table("users", self.old.users)
+
+    def _earlier(self, name: str) -> Ints:
+        return self.old.label(name, len(self.counted), fill=-1)

@@ -12,7 +12,6 @@ from wadai.report.build import PAGES, own_pages
 from wadai.settings import Settings
 from wadai.store.edits import Edits
 from wadai.store.layout import FORMAT_VERSION, Store
-from wadai.stories.events import Events
 from wadai.text.corpus import Corpus
 from wadai.themes.routes import model_class
 
@@ -39,7 +38,7 @@ class State:
         run = store.read_run()
         store.verify()
         with store.reading("run.json"):
-            settings = Settings(**run["settings"])
+            settings = Settings(**{k: v for k, v in run["settings"].items() if k != "event_bin"})
         state = cls(
             settings,
             store.table("users") if store.has_table("users") else None,
@@ -64,12 +63,6 @@ class State:
     @property
     def is_migrating(self) -> bool:
         return bool(self.run.get("format_version", FORMAT_VERSION) < FORMAT_VERSION)
-
-    @property
-    def events(self) -> Events:
-        if self.store is None:
-            return Events.none(0)
-        return Events(self.store.table("events"), self.labels["event"], self.labels["event_share"])
 
     @property
     def chosen(self) -> list[str]:

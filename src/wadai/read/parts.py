@@ -58,7 +58,7 @@ def _read(task: Task, piece: Any, number: int) -> Outcome:
     if isinstance(piece, Block) and piece.cut_short:
         batch.remarks["its compressed data ends early, so later posts are missing"] += 1
     if task.options.get("lang"):
-        remark = "{} posts have no language, so --lang took them for ja or en by their script"
+        remark = "{} posts have no language, so --lang judged them by their script"
         batch.remarks[remark] += posts["lang"].null_count()
     for reason, condition in filters.conditions(task.options).items():
         posts = batch.keep(posts, condition, reason)

@@ -125,18 +125,13 @@ def _groups(view: View) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
 
 
 def _favourites(view: View, groups: pl.DataFrame) -> pl.DataFrame:
-    """Return the themes that each group talks about most out of proportion.
-
-    They are chosen by the ratio less three standard errors, so that a few posts cannot win.
-    """
+    """Return the themes that each group talks about most out of proportion."""
     usual = pl.col("usual_share")
     ratio = pl.col("share") / usual  # infinite where the group talks of nothing else
-    at_least = ratio * (1 - 3 * ((1 - usual) / pl.col("posts")).sqrt())
     chosen = (
-        groups.filter(pl.col("posts") > 0, at_least.fill_nan(0) > 1)
-        .sort(at_least, descending=True, maintain_order=True)
-        .filter(pl.row_index().over("id") < MOST_FAVOURITES)
+        groups.filter("favoured")
         .sort(ratio, descending=True, maintain_order=True)
+        .filter(pl.row_index().over("id") < MOST_FAVOURITES)
         .select("id", "topic", _rounded("share"), usual=_rounded("usual_share"))
         .join(view.themes.select("topic", "label"), on="topic", maintain_order="left")
     )
@@ -177,7 +172,7 @@ def _details(view: View, listed: int, groups: pl.DataFrame, examples: pl.DataFra
         *("rank", "id", "accounts", "posts"),
         _rounded("share"),
         usual=_rounded("usual_share"),
-        time=seconds("first_post"),
+        time=seconds("first_time"),
     )
     table = _nest(table, splits, "rank", "groups")
     table = _nest(table, view.result.voices.select("rank", "user", "posts"), "rank", "voices")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from wadai.accounts.groups import SMALLEST_INFERRED
+from wadai.accounts.splits import SMALLEST_INFERRED
 from wadai.detect.choice import DETECTORS
 from wadai.report.view import View
 from wadai.report.wording import count, dates, listed, period
@@ -47,10 +47,15 @@ def _posts(run: Run) -> Iterator[str]:
 
 def _words(run: Run) -> Iterator[str]:
     tokenizer = run["settings"].get("tokenizer", {})
-    nouns = "nouns" if tokenizer.get("japanese") == "published" else "nouns and names"
+    kept = {"published": "nouns", "content": "nouns, verbs and adjectives"}
+    nouns = kept.get(tokenizer.get("japanese"), "nouns and names")
     own = [
         count(len(tokenizer[name]), noun)
-        for name, noun in (("stop_words", "stop word"), ("dictionary", "dictionary word"))
+        for name, noun in (
+            ("stop_words", "stop word"),
+            ("dictionary", "dictionary word"),
+            ("synonyms", "synonym list"),
+        )
         if tokenizer.get(name)
     ]
     added = f"; we added {listed(own)} of our own" if own else ""

@@ -14,7 +14,7 @@ from typing import Any, cast
 
 import polars as pl
 
-from wadai.accounts.groups import SMALLEST_INFERRED
+from wadai.accounts.splits import SMALLEST_INFERRED
 from wadai.store.contents import StoredResult
 from wadai.store.mentions import ANY_MENTION
 from wadai.text.languages.english import plain_words
@@ -27,7 +27,7 @@ _EMPTIED = ("examples", "voices")
 _OWN_WORDS = {"kind", "recurs", "hashtag_posts"}  # columns whose every value wadai chooses
 _CHECKED = {"label", "words", "hashtags", "column", "group", "word"}  # any other text is blanked
 _CHOICES = {
-    *("model", "detector", "bin", "event_bin", "tz"),
+    *("model", "detector", "bin", "tz"),
     *("hashtag_counting", "lda_inference", "japanese"),
 }
 _OF_THE_RUN = ("wadai_version", "chosen", "counts", "first", "last")

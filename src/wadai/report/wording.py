@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from wadai.accounts.groups import SMALLEST_INFERRED
+from wadai.accounts.splits import SMALLEST_INFERRED
 from wadai.report.private import Private
 from wadai.report.view import View
 

@@ -11,10 +11,11 @@ import polars as pl
 
 from wadai.core.errors import WadaiError
 from wadai.core.folder import carry, readable
+from wadai.store.first_format import as_current
 from wadai.store.layout import BULK, ENTRIES, Store
 from wadai.store.mentions import account_names
 from wadai.store.ownership import refuse_to_lose_work, writing_result
-from wadai.store.posts import EXPORTED, labelled_posts, pick_posts
+from wadai.store.posts import EXPORTED, label_array, labelled_posts, pick_posts
 
 if TYPE_CHECKING:
     from wadai.models.base import TopicModel
@@ -26,26 +27,48 @@ class StoredResult:
     The tables are read at once. `posts`, `model` and `burst_posts` read from `folder` when asked.
     """
 
+    stories: pl.DataFrame
+    bursts: pl.DataFrame
+    moments: pl.DataFrame
+    topics: pl.DataFrame
+    volumes: pl.DataFrame
+    totals: pl.DataFrame
+    story_series: pl.DataFrame
+    series: pl.DataFrame
+    theme_series: pl.DataFrame
+    story_examples: pl.DataFrame
+    examples: pl.DataFrame
+    voices: pl.DataFrame
+    story_groups: pl.DataFrame
+    groups: pl.DataFrame
+    theme_groups: pl.DataFrame
+    group_curves: pl.DataFrame
+    wording: pl.DataFrame
+    coverage: pl.DataFrame
+    carriers: pl.DataFrame
+    top_posts: pl.DataFrame
+    posters: pl.DataFrame
+    campaigns: pl.DataFrame
+    campaign_accounts: pl.DataFrame
+    shared_links: pl.DataFrame
+    tracked: pl.DataFrame
+    tracked_bursts: pl.DataFrame
+
     def __init__(self, folder: Path, temporary: object = None) -> None:
         self.folder, self._store = folder, Store(folder)
         self._temporary = temporary  # a folder that lasts as long as this object
         self.run: dict[str, Any] = self._store.read_run()
         self._store.verify(lambda name: not name.startswith(BULK))
-        self.bursts = self._store.table("bursts")
-        self.topics = self._store.table("topics")
-        self.volumes = self._store.table("volumes")
-        self.totals = self._store.table("totals")
-        self.series = self._store.table("series")
-        self.examples = self._store.table("examples")
-        self.voices = self._store.table("voices")
-        self.groups = self._store.table("groups")
-        self.theme_groups = self._store.table("theme_groups")
-        self.tracked = self._store.table("tracked")
-        self.tracked_bursts = self._store.table("tracked_bursts")
+        names = StoredResult.__annotations__
+        tables = {name: self._store.table(name) for name in names if self._store.has_table(name)}
+        if self.run["format_version"] == 1:
+            tables = as_current(tables)
+        for name in names:
+            setattr(self, name, tables.get(name, pl.DataFrame()))
 
     @property
     def posts(self) -> pl.LazyFrame:
-        """Every post's id, time, user, topic, weight and burst; `.collect()` reads them."""
+        """Every post's id, time, user and labels; `.collect()` reads them."""
         self._check_unchanged()
         posts = labelled_posts(self._store, self.run["settings"]["tz"]).select(EXPORTED)
         return posts.collect().lazy() if self._temporary else posts  # it may outlive the folder
@@ -67,8 +90,17 @@ class StoredResult:
         """Return all the posts of a burst, earliest first, with how surely each belongs."""
         if not 1 <= rank <= len(self.bursts):
             raise WadaiError(f"There is no burst {rank}; this result has {len(self.bursts)}.")
+        return self._posts_of("burst", rank)
+
+    def story_posts(self, story: int) -> pl.DataFrame:
+        """Return all the posts of a story, earliest first. `story` is its id, and not its rank."""
+        if story not in self.stories["story"]:
+            raise WadaiError(f"There is no story {story}; `stories` has their ids.")
+        return self._posts_of("story", story)
+
+    def _posts_of(self, label: str, number: int) -> pl.DataFrame:
         self._check_unchanged()
-        rows = np.flatnonzero(self._store.array("burst") == rank)
+        rows = np.flatnonzero(label_array(self._store, label) == number)
         posts = pick_posts(self._store, self.run["settings"]["tz"], rows)
         return posts.sort("time", maintain_order=True)
 
@@ -103,8 +135,8 @@ class StoredResult:
             )
 
     def __repr__(self) -> str:
-        posts, topics = self.run["counts"]["posts"], len(self.topics)
-        return f"<wadai.Result: {posts:,} posts, {topics:,} topics, {len(self.bursts):,} bursts>"
+        posts, stories = self.run["counts"]["posts"], len(self.stories)
+        return f"<wadai.Result: {posts:,} posts, {stories:,} stories, {len(self.bursts):,} bursts>"
 
 
 def locate(folder: str | PathLike[str]) -> Path:

@@ -5,7 +5,7 @@ import shutil
 import polars as pl
 
 from wadai.core.spreadsheet import write_csv
-from wadai.store.layout import Store
+from wadai.store.layout import ALWAYS, IF_ANY, Store
 from wadai.store.posts import EXPORTED, labelled_posts
 
 
@@ -13,9 +13,8 @@ def export(store: Store, tables: dict[str, pl.DataFrame], tz: str) -> None:
     """Keep every table with its types, and write the CSV and Parquet files."""
     for name, table in tables.items():
         store.write_table(name, table)
-    # The others are there only if they were asked for.
-    asked = [name for name in ("groups", "theme_groups", "tracked") if len(tables[name])]
-    for name in ("bursts", "topics", *asked, *["tracked_bursts"] * ("tracked" in asked)):
+    asked = {name for name in IF_ANY if name in tables and len(tables[name])}
+    for name in (*ALWAYS, *asked, *["tracked_bursts"] * ("tracked" in asked)):
         write_csv(tables[name], store.folder / f"{name}.csv")
     shutil.copyfile(store.folder / "store" / "volumes.parquet", store.folder / "volumes.parquet")
     posts = labelled_posts(store, tz).select(EXPORTED)

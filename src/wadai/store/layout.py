@@ -20,18 +20,17 @@ from wadai.read.deletions import Deletions
 from wadai.read.parts import read_part
 
 FORMAT_VERSION = 2
+# The tables that are always written as CSV, and those that are only if they have rows.
+ALWAYS = ("stories", "bursts", "moments", "topics", "campaigns")
+IF_ANY = (
+    *("groups", "story_groups", "theme_groups", "group_curves", "wording", "coverage"),
+    *("carriers", "top_posts", "posters", "campaign_accounts", "shared_links"),
+    *("tracked", "tracked_bursts"),
+)
 # Everything at the top of a folder that a run or an update replaces or removes.
 ENTRIES = (
-    *("run.json", "report.html", "bursts.csv", "topics.csv", "volumes.parquet", "posts.parquet"),
-    *(
-        "groups.csv",
-        "theme_groups.csv",
-        "tracked.csv",
-        "tracked_bursts.csv",
-        "report.json",
-        "report-private.html",
-        "store",
-    ),
+    *("run.json", "report.html", "report.json", "report-private.html", "store"),
+    *("volumes.parquet", "posts.parquet", *(f"{name}.csv" for name in (*ALWAYS, *IF_ANY))),
 )
 BULK = ("store/posts/", "store/corpus/")  # nearly all the bytes, and not needed to open a result
 

@@ -5,13 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Ints
+from wadai.core.arrays import Array, Ints
 from wadai.read.parts import scan_posts
+from wadai.store.first_format import story_labels
 from wadai.store.layout import Store
 
-LABELS = ("topic", "weight", "burst")
+LABELS = ("topic", "weight", "burst", "story", "moment", "campaign")
 EXPORTED = ("id", "time", "user", *LABELS)  # in posts.parquet
-_FROM_ONE = ("burst",)  # stored as 0 where a post has none
+
+
+def label_array(store: Store, name: str) -> Array:
+    """Return one of the `LABELS` for every post: −1 for none, but 0 for no burst."""
+    if name in store.array_names:
+        return store.array(name)
+    ranks = store.array("burst")  # format 1 had no other kind of set
+    return (
+        story_labels(store.table("bursts"), ranks) if name == "story" else np.full_like(ranks, -1)
+    )
 
 
 def labelled_posts(store: Store, tz: str, rows: Ints | None = None) -> pl.LazyFrame:
@@ -19,7 +29,7 @@ def labelled_posts(store: Store, tz: str, rows: Ints | None = None) -> pl.LazyFr
 
     With `rows`, which are sorted, only the parts that hold those posts are read.
     """
-    arrays = {name: store.array(name) for name in LABELS}
+    arrays = {name: label_array(store, name) for name in LABELS}
     if "withdrawn" in store.array_names:  # format 1 kept the rows of deleted posts
         arrays["withdrawn"] = store.array("withdrawn")
     if rows is None:
@@ -37,7 +47,9 @@ def labelled_posts(store: Store, tz: str, rows: Ints | None = None) -> pl.LazyFr
     if "withdrawn" in arrays:
         posts = posts.filter(~pl.col("withdrawn")).drop("withdrawn")
     local = pl.col("time").dt.convert_time_zone(tz)
-    return posts.with_columns(local, pl.col(_FROM_ONE).replace(0, None))
+    return posts.with_columns(
+        local, pl.col("burst").replace(0, None), pl.col(LABELS[3:]).replace(-1, None)
+    )
 
 
 def pick_posts(store: Store, tz: str, rows: Ints, columns: Sequence[str] = ()) -> pl.DataFrame:

@@ -1,153 +1,74 @@
-"""Finding, within one bin, the groups of posts whose words burst together."""
+"""Fragments: the sayings that each seed gathers within its window."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from wadai.core import parameters
 from wadai.core.arrays import Bools, Floats, Ints
-from wadai.detect.significance import log_tail
-from wadai.stories.activity import UNSEEN_COUNT, Activity, UsualWords
-from wadai.stories.tally import add_rows
+from wadai.core.workers import Workers
+from wadai.stories.rule_kernels import grow_all
+from wadai.stories.rules import Groups, blank_rules, tuning
+from wadai.stories.seeds import Seeds
+from wadai.stories.stream import Stream
 
-# A seed word starts a fragment. The threshold on its probability only saves work: false
-# discoveries are controlled later, over whole stories.
-LEAST_SUPPORT = 5
-SEED_RATIO = 3.0
-SEED_LOG_P = -11.0
-# Words that rise less than a seed still tell which posts belong with it.
-RISING_RATIO = 1.5
-RISING_LOG_P = -3.0
-OWN_SHARE = 0.5
-# A fragment in which the seed is rarer than this has drifted into a theme that is merely up.
-SEED_COVERAGE = 0.1
+SEEDS_A_TASK = 500
 
 
-class Fragment(NamedTuple):
-    bin: int
-    posts: Ints
-    log_p: float  # of its seed word's count, under the baseline
+class Finds(NamedTuple):
+    """Groups of sayings at one level. A saying is in one at most."""
+
+    labels: Ints  # by place; −1 for none
+    log_p: Floats  # by group: that of its best seed
+
+    def relabel(self, new: Ints) -> "Finds":
+        """Give group g the number `new[g]`, or drop it for −1; then close up the numbers."""
+        used = np.bincount(self.labels + 1, minlength=len(new) + 1)[1:] > 0
+        kept = used & (new >= 0)
+        numbers = np.full(len(new) + 1, -1, np.int32)
+        distinct, numbers[:-1][kept] = np.unique(new[kept], return_inverse=True)
+        log_p = np.full(len(distinct), np.inf)
+        np.minimum.at(log_p, numbers[:-1][kept], self.log_p[kept])
+        return Finds(numbers[self.labels], log_p)
+
+    @property
+    def groups(self) -> Groups:
+        return Groups.of(self.labels, len(self.log_p))
+
+    def among(self, labels: Ints) -> "Finds":
+        """Give the groups other members, and drop those that are left with none."""
+        return Finds(labels, self.log_p).relabel(np.arange(len(self.log_p)))
+
+    def keep(self, wanted: Bools) -> "Finds":
+        return self.relabel(np.where(wanted, np.arange(len(wanted)), -1))
 
 
-def word_dispersion(activity: Activity) -> float:
-    """Return how far common words' counts vary beyond Poisson: variance = mean + this · mean²."""
-    bins = np.flatnonzero(activity.exposure)
-    common = np.argsort(-activity.total_support(), kind="stable")[:200]
-    support, exposure = activity.support(common, bins), activity.exposure[bins, None]
-    # Neighbouring bins, so that a slow drift does not count as noise.
-    both, share = support[1:] + support[:-1], exposure[1:] / (exposure[1:] + exposure[:-1])
-    spread = (both * share * (1 - share))[both >= 20]
-    squares = ((support[1:] - both * share) ** 2)[both >= 20]
-    if len(spread) < 20:
-        return 0.0
-    candidates = np.append(0, np.geomspace(0.001, 0.2, 24))
-    thin = slice(None, None, 1 + len(spread) // 20_000)
-    medians = np.median(
-        squares[thin] / (spread[thin] + 2 * candidates[:, None] * spread[thin] ** 2), axis=1
-    )
-    return float(candidates[np.abs(medians - 0.455).argmin()])  # the median of a squared normal
+def grow_fragments(
+    stream: Stream, seeds: Seeds, window: int, workers: Workers, taken: Finds | None = None
+) -> Finds:
+    """Let the strongest seed gather first. One whose sayings are mostly taken is explained."""
+    taken = taken or Finds(np.full(len(stream), -1, np.int32), np.zeros(0))
+    enough = np.maximum(parameters.LEAST_SUPPORT, parameters.SEED_RATIO * seeds.expected)
+    needed = np.maximum(enough / seeds.support, parameters.OWN_SHARE) - 1e-6
+    spans = np.column_stack([seeds.start, seeds.stop])
+    blocks, owner = stream.earlier(spans, window), taken.labels.copy()
 
-
-def find_fragments(
-    activity: Activity, t: int, baseline: UsualWords, dispersion: float, taken: Bools
-) -> list[Fragment]:
-    """Return the fragments of bin `t`, strongest first, among posts that are not yet `taken`."""
-    words, support = activity.cells(t)
-    usual = baseline.rates(words) * activity.exposure[t]
-    hopeful = support >= np.maximum(2, RISING_RATIO * usual)
-    words, support = words[hopeful], support[hopeful]
-    expected = activity.expected(words, t, baseline.rates(words))
-    # The baseline is itself a count, and uncertain when it is small.
-    spread = dispersion + 1 / (baseline.counts[words] + UNSEEN_COUNT)
-    rising = (support >= RISING_RATIO * expected) & (
-        log_tail(support, expected, spread) < RISING_LOG_P
-    )
-    words, support, expected, spread = (
-        column[rising] for column in (words, support, expected, spread)
-    )
-
-    seeds = np.flatnonzero(support >= LEAST_SUPPORT)
-    posts = activity.posts(t)
-    grid = _Grid(activity, posts, words, expected / activity.exposure[t])
-    free = ~taken[posts]
-    free_counts = grid.counts(np.flatnonzero(free))
-    fragments: list[Fragment] = []
-    while True:
-        # A word whose posts mostly belong to earlier fragments is explained by them.
-        left = free_counts[seeds] / grid.totals[seeds]
-        evidence = support[seeds] * left
-        log_p = log_tail(evidence, expected[seeds], spread[seeds])
-        enough = evidence >= np.maximum(LEAST_SUPPORT, SEED_RATIO * expected[seeds])
-        alive = (left > 1 - OWN_SHARE) & enough & (log_p < SEED_LOG_P)
-        seeds, log_p = seeds[alive], log_p[alive]
-        if not len(seeds):
-            return fragments
-        members = grid.grow(int(seeds[log_p.argmin()]), free)
-        fragments.append(Fragment(t, posts[members], float(log_p.min())))
-        free[members] = False
-        free_counts -= grid.counts(members)
-
-
-def rates_elsewhere(inside: Floats, totals: Floats, n_outside: float, usual: Floats) -> Floats:
-    """Return the words' rates outside a story, from their counts inside it and in all posts.
-
-    A word that is mostly inside is the story's own: its other posts are likely the story's too.
-    """
-    return np.where(
-        inside >= OWN_SHARE * totals, usual, np.maximum((totals - inside) / n_outside, usual)
-    )
-
-
-def stretch(lengths: Ints, mean_length: Floats) -> Floats:
-    """Return how many times the usual key words a post should hold: more if long, but never fewer.
-
-    A short post that is about a story still names it, so one common word must not be enough.
-    """
-    return np.maximum(1, lengths / mean_length)
-
-
-class _Grid:
-    """Which of a bin's posts hold which of its rising words."""
-
-    def __init__(self, activity: Activity, posts: Ints, words: Ints, usual_rates: Floats) -> None:
-        ends, columns, self._lengths = activity.holdings(posts, words)
-        self._by_post = ends, columns
-        self._weights = activity.weights[posts].astype(np.float64)
-        self._mass = activity.mass(posts)
-        rows = np.repeat(np.arange(len(posts), dtype=np.int32), np.diff(ends))
-        self.totals = np.bincount(columns, self._weights[rows], len(words)).astype(np.float64)
-        sizes = np.bincount(columns, minlength=len(words))
-        self._by_word = (
-            np.append(0, np.cumsum(sizes)),
-            rows[np.argsort(columns, kind="stable")],
+    def grow(some: Ints) -> None:
+        some = some[np.argsort(seeds.log_p[some], kind="stable")]
+        own = seeds.word[some], spans[some], needed[some], blocks[some]
+        grow_all(
+            stream.index,
+            *own,
+            tuning(),
+            blank_rules(1, parameters.KEY_WORDS),
+            some + len(taken.log_p),
+            owner,
         )
-        self._usual_rates = usual_rates
 
-    def counts(self, rows: Ints) -> Floats:
-        counts = np.zeros(len(self.totals))
-        add_rows(rows, self._weights[rows], *self._by_post, counts)
-        return counts
-
-    def grow(self, seed: int, free: Bools) -> Ints:
-        """Return the free posts with the seed word, and those more like them than like the rest."""
-        ends, rows = self._by_word
-        core = rows[ends[seed] : ends[seed + 1]].astype(np.int64)
-        members = core = core[free[core]]
-        for _ in range(3):
-            inside, mass = self.counts(members), self._weights[members].sum()
-            n_outside = self._mass - mass + 1
-            within = inside / mass
-            without = rates_elsewhere(inside, self.totals, n_outside, self._usual_rates)
-            keys = np.flatnonzero((inside >= 2) & (within > without))
-            lifts = np.zeros(len(free))
-            add_rows(keys, np.log(within[keys] / without[keys]), ends, rows, lifts)
-            likely = np.flatnonzero((lifts > 0) & free)
-            absence = (within - without)[keys].sum() * stretch(
-                self._lengths[likely], self._lengths[members].mean()
-            )
-            odds = lifts[likely] - absence + np.log(mass / n_outside)
-            before, members = len(members), np.union1d(core, likely[odds > 0])
-            if self._weights[members].sum() * SEED_COVERAGE > self._weights[core].sum():
-                return core
-            if len(members) == before:
-                break
-        return members
+    # Tasks part where no window crosses, so that each saying has one writer.
+    by_time = np.argsort(seeds.start, kind="stable")
+    reached = np.maximum.accumulate(seeds.stop[by_time])
+    gaps = 1 + np.flatnonzero(seeds.start[by_time][1:] >= reached[:-1])
+    workers.run(grow, np.split(by_time, gaps[np.diff(gaps // SEEDS_A_TASK, prepend=0) > 0]))
+    log_p = np.append(taken.log_p, seeds.log_p)
+    return Finds(owner, log_p).among(owner)

@@ -8,11 +8,10 @@ from typing import Any, Literal, NamedTuple, cast
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Ints
+from wadai.core.arrays import Bools, Ints
 from wadai.core.workers import Workers
 from wadai.models.btm.model import BTM
 from wadai.settings import Settings
-from wadai.stories.events import Events
 from wadai.text.corpus import Corpus
 from wadai.themes.texts import assign_posts, choose_n_themes, fit_themes, model_word_ids
 from wadai.themes.volumes import Assignment
@@ -25,7 +24,7 @@ class ThemeTask:
     corpus: Corpus
     settings: Settings
     post_bins: Ints  # −1 for a post whose bin's volumes are not wanted
-    events: Events
+    in_event: Bools  # such posts are left to their events
     model: Any
     first_new: int
     model_file: Path  # where the fitted model goes, for workers to read
@@ -69,7 +68,7 @@ def _fit_texts(task: ThemeTask) -> Themes:
     ordinary = np.arange(corpus.n_texts) >= first_text
     n_new = np.sum(ordinary)
     # News is left out, so that it takes no theme, unless there is little else.
-    ordinary[corpus.text[task.events.sure]] = False
+    ordinary[corpus.text[task.in_event]] = False
     if task.model is None and np.sum(ordinary) < max(100, n_new / 20):
         ordinary[:] = True
     model = task.estimator(n_topics)
@@ -77,9 +76,7 @@ def _fit_texts(task: ThemeTask) -> Themes:
     task.save(model)
 
     def assign(posts: Ints) -> Assignment:
-        return assign_posts(
-            corpus, task.model_file, posts, task.post_bins, task.events, task.workers
-        )
+        return assign_posts(corpus, task.model_file, posts, task.post_bins, task.workers)
 
     return Themes(model, replace(task.settings, topics=n_topics), assign)
 
@@ -99,7 +96,8 @@ def _fit_pools(task: ThemeTask) -> Themes:
     repeats: Literal["once", "all"] = "all" if counting == "full" else "once"
     # The first pools must be enough to fit topics to. An update may bring none.
     pool = pool_posts if task.model is None else find_pools
-    pools = pool(corpus, task.post_bins, min_posts=settings.min_pool_posts, counting=counting)
+    bins = np.where(task.in_event, -1, task.post_bins)
+    pools = pool(corpus, bins, min_posts=settings.min_pool_posts, counting=counting)
     n_topics = settings.topics or pools.default_topics()
     known = model_word_ids(corpus, task.model.vocabulary_ if task.model else [])
     grown = np.unique(pools.members[task.first_new :].indices)

@@ -12,7 +12,6 @@ from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
 from wadai.models.btm.biterms import pairs_by_document
 from wadai.models.btm.model import BTM
-from wadai.stories.events import Events
 from wadai.text.corpus import Corpus
 from wadai.text.tokens import take_rows
 from wadai.themes.volumes import CHUNK, UNASSIGNED, Assignment, add_volumes, sum_by_bin
@@ -70,11 +69,11 @@ def model_word_ids(corpus: Corpus, vocabulary: list[str]) -> Ints:
 
 
 def assign_posts(
-    corpus: Corpus, model_file: Path, posts: Ints, post_bins: Ints, events: Events, workers: Workers
+    corpus: Corpus, model_file: Path, posts: Ints, post_bins: Ints, workers: Workers
 ) -> Assignment:
-    """Give each of `posts` its event's share, and split the rest of it among the themes."""
+    """Split each of `posts` among the themes."""
     chunks = np.array_split(posts, 1 + len(posts) // (CHUNK // 2))
-    tasks = ((chunk, post_bins[chunk], events.of(chunk)) for chunk in chunks)
+    tasks = ((chunk, post_bins[chunk]) for chunk in chunks)
     parts = []
     with progress.task("Assigning posts", len(posts)) as advance:
         for part in workers.map(partial(_assign_chunk, corpus, model_file), tasks):
@@ -95,21 +94,13 @@ def _open_model(model_file: Path, written: int, corpus_folder: Path) -> tuple[BT
     return model, word_columns(Corpus.open(corpus_folder), model.vocabulary_ or [])
 
 
-def _assign_chunk(corpus: Corpus, model_file: Path, task: tuple[Ints, Ints, Events]) -> Assignment:
-    posts, bins, events = task
-    event, event_share = events.topic, events.share
+def _assign_chunk(corpus: Corpus, model_file: Path, task: tuple[Ints, Ints]) -> Assignment:
+    posts, bins = task
     model, columns = _open_model(model_file, model_file.stat().st_mtime_ns, corpus.folder)
     texts, rows = np.unique(corpus.text[posts], return_inverse=True)
     shares = np.zeros((0, model.n_topics), np.float32)
     if len(texts):
         shares = model.transform(corpus.counts(texts, columns))
-    left = 1 - event_share.astype(np.float64)
-    in_event = event_share > 0
-    event_cells = {"topic": event[in_event], "bin": bins[in_event], "posts": 1 - left[in_event]}
-    volumes = add_volumes([sum_by_bin(shares, rows, bins, left), pl.DataFrame(event_cells)])
-
-    theme, theme_share = shares.argmax(axis=1)[rows], shares.max(axis=1)[rows]
-    theme[theme_share == 0], theme_share[theme_share == 0] = UNASSIGNED, 1
-    topic = np.where(events.sure, event, theme).astype(np.int32)
-    weight = np.where(events.sure, event_share, theme_share * left).astype(np.float32)
-    return Assignment(topic, weight, volumes)
+    theme, weight = shares.argmax(axis=1)[rows].astype(np.int32), shares.max(axis=1)[rows]
+    theme[weight == 0], weight[weight == 0] = UNASSIGNED, 1
+    return Assignment(theme, weight, sum_by_bin(shares, rows, bins, np.ones(len(rows))))

@@ -25,8 +25,33 @@ class Assignment:
 
     topic: Ints  # each post's likeliest topic
     weight: Floats  # and that topic's share of the post
-    volumes: pl.DataFrame  # topic, bin, posts
+    volumes: pl.DataFrame  # topic, bin, posts: a sum of shares
     hashtags: pl.DataFrame | None = None  # topic, bin, hashtag, posts, where volumes are made so
+
+
+def with_events(themes: Assignment, event: Ints, weight: Floats, post_bins: Ints) -> Assignment:
+    """Give posts to their events. The volumes gain `count`: the posts of each likeliest topic."""
+    topic = np.where(event >= 0, event, themes.topic)
+    posts = pl.LazyFrame({"topic": topic, "bin": post_bins, "is_event": event >= 0})
+    counts = posts.filter(pl.col("bin") >= 0).group_by("topic", "bin", "is_event").len("count")
+    volumes = (
+        themes.volumes.lazy()
+        .cast({"topic": pl.Int32, "bin": pl.Int32})
+        .join(counts, on=["topic", "bin"], how="full", coalesce=True)
+        .select(
+            "topic",
+            "bin",
+            posts=pl.when("is_event")
+            .then("count")
+            .otherwise("posts")
+            .cast(pl.Float64)
+            .fill_null(0),
+            count=pl.col("count").cast(pl.Int64).fill_null(0),
+        )
+        .sort("topic", "bin")
+    )
+    weight = np.where(event >= 0, weight, themes.weight)
+    return Assignment(topic, weight, volumes.collect(), themes.hashtags)
 
 
 def sum_by_bin(shares: Floats, rows: Ints, bins: Ints, weights: Floats) -> pl.DataFrame:

@@ -1,0 +1,62 @@
+"""A headline: the sentence from a group's posts that best says what happened."""
+
+import numpy as np
+import polars as pl
+
+LONGEST = 200  # characters
+_TRIMMINGS = r"https?://\S+|(?m)^(?:\s*(?:RT\s+)?\.?@[\w.@-]+:?)+|(?m)(?:\s+[#＃@]\w+){2,}\s*$"
+# A full stop ends a sentence only after some lower-case letters or a long word, unlike "Sen.".
+_ENDING = r"""((?:(?:[\p{Ll}\d)-]{3}|\p{Lu}{4})[.…]+|[!?])["”’]?\s|[。！？]+」?)"""
+_OF_ONESELF = r"(?i)\b(?:i|my|me|we|our|you|your)\b|[私僕俺我]"
+
+
+def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
+    """Return `group` and `headline`, from each group's typical `text`s and its `words`.
+
+    A sentence scores by the words that it holds, against its length. Questions, fragments and
+    sentences about the writer are reactions more often than reports, and score less.
+    """
+    text, word, sentence = pl.col("text"), pl.col("word"), pl.col("headline")
+    text = text.str.replace_all(_TRIMMINGS, " ").str.replace_all(_ENDING, "$1\n").str.split("\n")
+    sentences = (
+        posts.select("group", headline=text)
+        .explode("headline")
+        .with_columns(sentence.str.replace_all(r"\s+", " ").str.strip_chars(" :-–—|"))
+        .filter(sentence != "")
+        .with_row_index("order")
+        .with_columns(plain=sentence.str.normalize("NFKC").str.to_lowercase())
+    )
+    stems = (
+        words.select("group", word=pl.col("words").str.to_lowercase().str.split(" "))
+        .explode("word")
+        .filter(word != "")
+        .select(
+            "group",
+            stem=word.str.replace_all("_", " ").str.replace(
+                r"([a-z]{4})(?:s|ed|ing)$|([\p{Han}]\p{Hiragana}*)\p{Hiragana}$", "$1$2"
+            ),
+            weight=pl.when(word.str.starts_with("#")).then(0.3).otherwise(1.0)
+            / (pl.int_range(pl.len()).over("group") + 2).sqrt(),
+        )
+    )
+    found = sentences.select("group", "order", "plain").join(
+        stems, on="group", maintain_order="left_right"
+    )
+    found = found.filter(pl.col("plain").str.contains(pl.col("stem"), literal=True))
+    held = np.bincount(found["order"].to_numpy(), found["weight"].to_numpy(), len(sentences))
+    size = sentence.str.len_bytes()  # which says about as much in any script
+    score = (
+        (pl.lit(pl.Series(held)) + 0.01)
+        * (size / 50).clip(0, 1)
+        / size.clip(110).sqrt()
+        * (1 - 0.4 * sentence.str.contains(r"[?？]$"))
+        * (1 - 0.3 * sentence.str.contains(_OF_ONESELF))
+    )
+    best = sentences.sort("group", -score, "order").unique(
+        "group", keep="first", maintain_order=True
+    )
+    cut = sentence.str.head(LONGEST - 1).str.replace(r" \S{0,20}$", "") + "…"
+    return best.select(
+        "group",
+        pl.when(sentence.str.len_chars() > LONGEST).then(cut).otherwise(sentence).alias("headline"),
+    )

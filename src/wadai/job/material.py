@@ -1,0 +1,73 @@
+"""What several stages of a job draw on: the posts, their copies, and ways to read them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from wadai.accounts.campaigns import Campaigns, find_campaigns
+from wadai.accounts.stored import StoredPosts
+from wadai.core.arrays import Ints
+from wadai.core.workers import Workers
+from wadai.describe.bursts import Bursts
+from wadai.describe.describer import SHOWN, Describer
+from wadai.describe.stories import Stories
+from wadai.job.memory import check_memory
+from wadai.job.revision import Revision
+from wadai.job.spread import Labels, Spread, find_spread
+from wadai.settings import Settings
+from wadai.store.layout import Store
+from wadai.stories.news import News
+from wadai.stories.stream import Stream
+from wadai.text.corpus import Corpus
+from wadai.text.near_copies import near_copies
+from wadai.text.query.search import Search
+from wadai.themes.volumes import Assignment
+
+_IS_REPLY = pl.col("reply_to").is_not_null() | pl.col("text").str.starts_with("@")
+
+
+@dataclass(frozen=True)
+class Material:
+    corpus: Corpus
+    stored: StoredPosts
+    copy_of: Ints
+    campaigns: Campaigns
+    search: Search
+    describer: Describer
+    workers: Workers
+
+    @classmethod
+    def of(cls, corpus: Corpus, store: Store, revision: Revision, workers: Workers) -> Self:
+        timeline, tz = revision.timeline, revision.settings.tz
+        check_memory(revision.settings, corpus.n_posts, len(timeline.bins))
+        copy_of, stored = near_copies(corpus, workers), StoredPosts(store.parts, workers)
+        campaigns = find_campaigns(corpus, copy_of, revision.counted, stored, tz)
+
+        def read(rows: Ints) -> pl.DataFrame:
+            return stored.pick(rows, *SHOWN).with_columns(pl.col("time").dt.convert_time_zone(tz))
+
+        stream = Stream(corpus, revision.counted, copy_of, tz)
+        is_reply = stored.select(_IS_REPLY).to_series().fill_null(False).to_numpy()
+        describer = Describer(
+            stream, timeline, is_reply, campaigns.post_campaign >= 0, read, workers
+        )
+        search = Search.of_corpus(corpus, store.parts, workers)
+        return cls(corpus, stored, copy_of, campaigns, search, describer, workers)
+
+    def spread(
+        self,
+        news: News,
+        assignment: Assignment,
+        bursts: Bursts,
+        stories: Stories,
+        users: pl.DataFrame | None,
+        settings: Settings,
+    ) -> Spread:
+        """Make the tables about accounts."""
+        burst = np.where(bursts.post_rank > 0, bursts.post_rank, -1)
+        theme = np.where(news.event >= 0, -1, assignment.topic)
+        labels = Labels(news.story, burst, news.moment, theme, bursts.named | stories.named)
+        found = self.describer.timeline, self.copy_of, self.campaigns
+        return find_spread(self.corpus, self.stored, labels, *found, users, settings, self.workers)

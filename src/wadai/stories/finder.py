@@ -1,0 +1,87 @@
+"""The story finder, top to bottom: seeds, then bursts and moments, then the stories they lie in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wadai.core import parameters
+from wadai.core.arrays import Floats, Ints
+from wadai.core.bins import DAY, MINUTE
+from wadai.core.workers import Workers
+from wadai.stories.fragments import Finds, grow_fragments
+from wadai.stories.nesting import gather_stories
+from wadai.stories.onsets import find_onsets
+from wadai.stories.queries import learn_queries, naming, usual_shares
+from wadai.stories.rules import RuleLearner
+from wadai.stories.seeds import Seeds, find_seeds
+from wadai.stories.stream import Stream
+from wadai.stories.surges import add_surges
+from wadai.stories.waves import find_waves, large_enough, q_of
+
+SCALES = ("5m", "30m", "3h", "1d", "1w")
+MOMENT = 30 * MINUTE
+
+
+class Found(NamedTuple):
+    """Each level's groups of sayings. A burst or a moment lies within one story."""
+
+    stories: Finds
+    bursts: Finds
+    moments: Finds
+    sure: Floats  # by place: the probability that it is in a burst
+
+
+def find_stories(stream: Stream, rate: float, workers: Workers) -> Found:
+    """`rate` is the share of false finds to allow."""
+    by_scale = (find_seeds(stream, size, workers) for size in SCALES)
+    seeds = Seeds(*map(np.concatenate, zip(*by_scale, strict=True)))
+    seeds = seeds.take(q_of(seeds.log_p) <= rate)
+    short, brief = seeds.take(seeds.length <= DAY), seeds.take(seeds.length < DAY)
+    bursts, sure = find_waves(stream, short, DAY, parameters.SAME_BURST, rate, workers)
+    moments, _ = find_waves(stream, brief, MOMENT, parameters.SAME_MOMENT, rate, workers)
+    parts = grow_fragments(stream, seeds.take(seeds.length > DAY), DAY, workers, bursts)
+    parts = parts.keep((q_of(parts.log_p) <= rate) & large_enough(stream, parts))
+
+    learn = RuleLearner(stream, DAY, 4 * parameters.KEY_WORDS, workers, key_share=0.0)
+    stories = _from_onsets(stream, gather_stories(stream, parts, learn, workers), learn, workers)
+    stories = add_surges(stream, stories, rate)
+    learn = RuleLearner(stream, MOMENT, parameters.KEY_WORDS, workers)
+    moments = _from_onsets(stream, _within(stream, moments, stories), learn, workers, sharpest=True)
+    return Found(stories, _one_at_least(_within(stream, bursts, stories), stories), moments, sure)
+
+
+def _from_onsets(
+    stream: Stream, finds: Finds, learn: RuleLearner, workers: Workers, *, sharpest: bool = False
+) -> Finds:
+    """Let go of the sayings before each group's onset, which only those that name it can set."""
+    groups = finds.groups
+    queries = learn_queries(stream, groups, learn(groups), workers)
+    usual = usual_shares(stream, queries, groups.spans)
+    onsets = np.append(find_onsets(naming(stream, groups, queries), usual, sharpest=sharpest), 0)
+    finds = finds.among(np.where(np.arange(len(stream)) >= onsets[finds.labels], finds.labels, -1))
+    return finds.keep(large_enough(stream, finds))
+
+
+def _parents(children: Finds, stories: Finds) -> Ints:
+    """Return the story that holds most of each child's sayings; −1 if most are in none."""
+    inside, n = children.labels >= 0, len(stories.log_p) + 1
+    pairs = children.labels[inside].astype(np.int64) * n + stories.labels[inside] + 1
+    pairs, shared = np.unique(pairs, return_counts=True)
+    child, story = np.divmod(pairs[np.argsort(shared, kind="stable")], n)
+    parent = np.full(len(children.log_p), -1, np.int32)
+    parent[child] = story - 1
+    return parent
+
+
+def _within(stream: Stream, children: Finds, stories: Finds) -> Finds:
+    story = np.append(_parents(children, stories), -1)[children.labels]
+    inside = (story == stories.labels) & (story >= 0)
+    children = children.among(np.where(inside, children.labels, -1))
+    return children.keep(large_enough(stream, children))
+
+
+def _one_at_least(bursts: Finds, stories: Finds) -> Finds:
+    """Make a story that rose too slowly to have a burst into one."""
+    has_one = np.append(np.isin(np.arange(len(stories.log_p)), _parents(bursts, stories)), True)
+    labels = np.where(has_one[stories.labels], bursts.labels, stories.labels + len(bursts.log_p))
+    return Finds(labels, np.append(bursts.log_p, stories.log_p)).among(labels)

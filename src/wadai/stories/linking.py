@@ -1,0 +1,74 @@
+"""Joining groups that are near in time and stand out by the same words."""
+
+import numpy as np
+
+from wadai.core.arrays import Floats, Ints
+from wadai.core.bins import DAY
+from wadai.core.kernels import kernel
+from wadai.stories.rules import Groups
+from wadai.stories.stream import Stream
+
+
+def link(
+    stream: Stream,
+    groups: Groups,
+    words: Ints,
+    weights: Floats,
+    *,
+    least: float,
+    pause: float,
+    timing: float,
+) -> Ints:
+    """Return each group's root, when each joins the likest larger one within `pause` of it.
+
+    Likeness is the cosine of the words' weights, times the density of the two groups' coincidence
+    in days to the power `timing`. It must reach `least`.
+    """
+    weights = np.where(words >= 0, weights, 0).astype(np.float64)
+    weights /= np.linalg.norm(weights, axis=1, keepdims=True) + 1e-12
+    rank = np.argsort(np.argsort(-groups.sizes, kind="stable"))
+    times = stream.time[groups.spans - [0, 1]] + np.array([0, int(pause)])
+    days = (stream.time[groups.members] - stream.first) / DAY
+    mean = groups.sum(days) / groups.sizes
+    variance = groups.sum(np.square(days - mean[groups.labels])) / groups.sizes
+    parent, likeness = np.arange(len(words)), np.full(len(words), float(least))
+    order = np.argsort(times[:, 0], kind="stable")
+    _compare(words, weights, times, mean, variance, float(timing), rank, order, parent, likeness)
+    return roots(parent)
+
+
+def roots(parent: Ints) -> Ints:
+    while (parent[parent] != parent).any():
+        parent = parent[parent]
+    return parent
+
+
+@kernel
+def _compare(
+    words: Ints,
+    weights: Floats,
+    times: Ints,
+    mean: Floats,
+    variance: Floats,
+    timing: float,
+    rank: Ints,
+    order: Ints,
+    parent: Ints,
+    likeness: Floats,
+) -> None:
+    profile = np.zeros(words.max() + 2 if words.size else 0)
+    for i, a in enumerate(order):
+        profile[words[a]] = weights[a]
+        for b in order[i + 1 :]:
+            if times[b, 0] > times[a, 1]:
+                break
+            dot = 0.0
+            for key in range(words.shape[1]):
+                dot += profile[words[b, key]] * weights[b, key]
+            spread = variance[a] + variance[b] + 1e-4
+            together = -((mean[a] - mean[b]) ** 2 / spread + np.log(2 * np.pi * spread)) / 2
+            dot *= np.exp(timing * max(together, -1.0))
+            smaller, larger = (a, b) if rank[a] > rank[b] else (b, a)
+            if dot > likeness[smaller]:
+                parent[smaller], likeness[smaller] = larger, dot
+        profile[words[a]] = 0

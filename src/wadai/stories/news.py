@@ -1,0 +1,66 @@
+"""What the finder made of each post, under numbers that last through updates."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from wadai.core.arrays import Floats, Ints
+from wadai.stories.finder import Found
+from wadai.stories.stream import Stream
+from wadai.stories.waves import q_of
+
+
+@dataclass(frozen=True)
+class News:
+    """An item for each post. A label is −1 where the post has none."""
+
+    story: Ints
+    event: Ints  # its burst's topic
+    moment: Ints
+    weight: Floats  # how surely it is in its burst
+    q_value: Floats  # of that burst
+
+    @classmethod
+    def none(cls, n_posts: int) -> Self:
+        labels = (np.full(n_posts, -1, np.int32) for _ in range(3))
+        return cls(*labels, np.ones(n_posts, np.float32), np.ones(n_posts, np.float32))
+
+    @classmethod
+    def of(cls, found: Found, stream: Stream) -> Self:
+        story, event, moment = (
+            np.append(finds.labels, np.int32(-1))[stream.place] for finds in found[:3]
+        )
+        # A story that is its own burst took its posts by a query, which leaves no doubt.
+        weight = np.where(found.sure >= 0.5, found.sure, np.float32(1))[stream.place]
+        q_value = np.append(q_of(found.bursts.log_p), 1).astype(np.float32)[event]
+        return cls(story, event, moment, weight, q_value)
+
+    def numbered(self, earlier: dict[str, Ints], unused: dict[str, int]) -> Self:
+        """Number each level after the `earlier` labels of the same posts."""
+        levels = {
+            name: inherit(getattr(self, name), earlier[name], unused[name]) for name in unused
+        }
+        return replace(self, **levels)
+
+
+def inherit(labels: Ints, earlier: Ints, unused: int) -> Ints:
+    """Give each group the earlier number that it shares most posts with, if that is still free.
+
+    The others get the numbers from `unused` on, in the order of their first posts.
+    """
+    both = (labels >= 0) & (earlier >= 0)
+    pairs, shared = np.unique(
+        labels[both].astype(np.int64) << 32 | earlier[both], return_counts=True
+    )
+    numbers, taken = np.full(labels.max() + 2, -1, np.int32), set()
+    for pair in pairs[np.argsort(-shared, kind="stable")].tolist():
+        group, number = pair >> 32, pair & 0xFFFFFFFF
+        if numbers[group] < 0 and number not in taken:
+            numbers[group] = number
+            taken.add(number)
+    groups, firsts = np.unique(labels[labels >= 0], return_index=True)
+    new = groups[np.argsort(firsts)]
+    new = new[numbers[new] < 0]
+    numbers[new] = unused + np.arange(len(new))
+    return np.asarray(numbers[labels])

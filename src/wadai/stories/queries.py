@@ -1,0 +1,93 @@
+"""A story's rule is a short query: the names that its posts share, and that others seldom use."""
+
+import numpy as np
+
+from wadai.core import parameters
+from wadai.core.arrays import Array, Floats, Ints
+from wadai.core.bins import DAY
+from wadai.core.kernels import kernel
+from wadai.core.matrices import even_spans
+from wadai.core.workers import Workers
+from wadai.detect.baseline import usual_rate
+from wadai.stories.query_kernels import fit_queries, follow_all, match_all
+from wadai.stories.rule_kernels import Rules
+from wadai.stories.rules import PLACES_A_TASK, Groups
+from wadai.stories.stream import Stream
+
+
+def learn_queries(stream: Stream, groups: Groups, rules: Rules, workers: Workers) -> Ints:
+    """Return a query for each group, from the best of the key words that rose and are its own."""
+    telling = (rules.owned >= parameters.KEY_SHARE) & (
+        rules.rises >= np.log(parameters.RISING_RATIO)
+    )
+    telling |= ~telling.any(axis=1, keepdims=True)
+    best = np.argsort(~telling, axis=1, kind="stable")[:, : min(2 * parameters.QUERY_TERMS, 16)]
+    candidates = np.take_along_axis(np.where(telling, rules.words, -1), best, axis=1)
+    spans, labels = groups.spans, np.full(len(stream), -1, np.int32)
+    labels[groups.members] = groups.labels
+    queries = np.full((len(spans), parameters.QUERY_TERMS, 2), -1, np.int32)
+    lasts = np.ascontiguousarray(spans[:, 1])
+    periods = np.concatenate([spans[:, None], stream.earlier(spans)], axis=1)
+    tuning = parameters.AMBIENT, parameters.FREE, parameters.TAIL, parameters.OUTLIER_RATIO
+
+    def learn(task: tuple[int, int]) -> None:
+        part = slice(*task)
+        own = candidates[part], np.arange(*task), labels, lasts, periods[part]
+        fit_queries(stream.index, *own, *map(float, tuning), queries[part])
+
+    workers.run(learn, even_spans(np.ptp(periods, axis=(1, 2)), 50 * PLACES_A_TASK))
+    return queries
+
+
+def naming(stream: Stream, groups: Groups, queries: Ints) -> Groups:
+    """Return the members that match their group's query."""
+    found = match(stream, queries, groups.spans)
+    own, matched = (some.labels.astype(np.int64) << 32 | some.members for some in (groups, found))
+    return groups.only(np.append(matched, -1)[np.searchsorted(matched, own)] == own)
+
+
+def match(stream: Stream, queries: Ints, spans: Ints) -> Groups:
+    return Groups(*match_all(stream.index, queries, spans))
+
+
+def usual_shares(stream: Stream, queries: Ints, spans: Ints) -> Floats:
+    """Return the share of the sayings before each span that its query matches."""
+    blocks = stream.earlier(spans)
+    seen, exposed = usual_matches(stream, queries, blocks, np.diff(blocks)[..., 0], None)
+    return np.asarray(seen / (exposed + 1))
+
+
+def usual_matches(
+    stream: Stream, queries: Ints, blocks: Ints, exposure: Array, sizes: Ints | None
+) -> tuple[Floats, Floats]:
+    """Add up each query's matches in its blocks, and their exposure, with bursts left out.
+
+    A saying counts as much as `sizes` says, or as one.
+    """
+    found = match(stream, queries.repeat(blocks.shape[1], axis=0), blocks.reshape(-1, 2))
+    counts = found.sizes if sizes is None else found.sum(sizes[found.members])
+    counts, exposure = counts.reshape(exposure.shape).astype(float), exposure.astype(float)
+    _leave_out_bursts(counts, exposure, float(parameters.OUTLIER_RATIO))
+    return counts.sum(axis=1) + parameters.UNSEEN, exposure.sum(axis=1)
+
+
+def lasting_spans(stream: Stream, queries: Ints, stories: Groups) -> Ints:
+    """Widen each story's span over the time in which its name stays above its earlier level."""
+    queries = np.ascontiguousarray(queries[:, :1])  # lesser terms, such as "holiday", outlive it
+    spans, clock = stories.spans, stream.time[stories.members]
+    usual = usual_shares(stream, queries, spans)
+    # The most sayings that it had in 24 hours. Stories are set apart on one line of time.
+    line = clock + stories.labels * (np.ptp(stream.time) + 2.0 * DAY)
+    in_a_day = np.searchsorted(line, line + DAY) - np.arange(len(line))
+    peak = np.maximum.reduceat(in_a_day, stories.ends[:-1])
+    costs = np.column_stack([parameters.LASTING * usual, parameters.TAIL * peak / DAY])
+    length = stream.time[spans[:, 1] - 1] - stream.time[spans[:, 0]]
+    pauses = parameters.PAUSE_DAYS * np.maximum(DAY, length / parameters.HISTORY)
+    follow_all(stream.index, stream.time, queries, costs, pauses, spans)
+    return spans
+
+
+@kernel
+def _leave_out_bursts(counts: Floats, exposure: Floats, outlier_ratio: float) -> None:
+    for row in range(len(counts)):
+        usual_rate(counts[row], exposure[row], outlier_ratio)

@@ -1,0 +1,173 @@
+"""The loops that fit a short query to a story's sayings, and follow it through time.
+
+A query is a row of terms, any of which may hold. A term is two words that must both be there; a
+single word is written twice, and −1 pads the row.
+"""
+
+import numpy as np
+
+from wadai.core.arrays import Floats, Ints
+from wadai.core.kernels import kernel
+from wadai.detect.baseline import usual_rate
+from wadai.stories.rule_kernels import places_of
+from wadai.stories.stream import Index
+
+OWN, FREE, BLOCK = range(3)  # the columns of a tally: the story, no story, each earlier block
+
+
+@kernel
+def matches(index: Index, query: Ints, start: int, stop: int) -> Ints:
+    """Return the places in a span that the query matches, in order."""
+    found = index.places[:0]
+    for first, second in query:
+        if first < 0:
+            break
+        some, others = places_of(index, first, start, stop), places_of(index, second, start, stop)
+        merged, n, i, j = np.empty(found.size + some.size, np.int32), 0, 0, 0
+        for place in some:
+            while j < others.size and others[j] < place:
+                j += 1
+            if j < others.size and others[j] == place:
+                while i < found.size and found[i] <= place:
+                    merged[n] = found[i]
+                    n, i = n + (found[i] < place), i + 1
+                merged[n] = place
+                n += 1
+        for place in found[i:]:
+            merged[n] = place
+            n += 1
+        found = merged[:n]
+    return found
+
+
+@kernel
+def match_all(index: Index, queries: Ints, spans: Ints) -> tuple[Ints, Ints]:
+    """Return where each query's matches end, and the matches."""
+    found = [matches(index, queries[i], spans[i, 0], spans[i, 1]) for i in range(len(spans))]
+    ends = np.cumsum(np.array([0] + [places.size for places in found]))
+    members = np.empty(ends[-1], np.int32)
+    for i, places in enumerate(found):
+        members[ends[i] : ends[i + 1]] = places
+    return ends, members
+
+
+@kernel
+def _tally(
+    index: Index,
+    words: Ints,
+    story: int,
+    labels: Ints,
+    lasts: Ints,
+    spans: Ints,
+    held: Ints,
+    out: Floats,
+) -> None:
+    """Count the sayings of a span (row 0) and its blocks by which of `words` they hold, as bits.
+
+    Other stories do not count if they last into the span: they may be its beginning or its parts.
+    """
+    for i, (start, stop) in enumerate(spans):
+        for bit, word in enumerate(words):
+            for place in places_of(index, word, start, stop):
+                held[place] |= 1 << bit
+        for word in words:
+            for place in places_of(index, word, start, stop):
+                other = labels[place] >= 0 and labels[place] != story
+                if held[place] and not (other and lasts[labels[place]] >= spans[0, 0]):
+                    column = BLOCK + i - 1 if i else OWN if labels[place] == story else FREE
+                    out[held[place], column] += index.weight[place]
+                held[place] = 0
+
+
+@kernel
+def fit_queries(
+    index: Index,
+    candidates: Ints,
+    stories: Ints,
+    labels: Ints,
+    lasts: Ints,
+    spans: Ints,
+    ambient_cost: float,
+    free_gain: float,
+    least_gain: float,
+    outlier_ratio: float,
+    queries: Ints,
+) -> None:
+    """Choose terms greedily, for the story's sayings that they add, less the chance matches.
+
+    Those are `ambient_cost` times the matches that the span would have
+    had anyway. `spans` has each story's span and then its blocks of earlier time.
+    """
+    held = np.zeros(labels.size, np.int32)
+    table = np.zeros((1 << candidates.shape[1], spans.shape[1] + 1))
+    sums, exposure = np.empty(table.shape[1]), np.empty(spans.shape[1] - 1)
+    for row, story in enumerate(stories):
+        words = candidates[row][candidates[row] >= 0]
+        _tally(index, words, story, labels, lasts, spans[row], held, table)
+        unmatched = used = np.flatnonzero(table[: 1 << words.size].sum(axis=1))
+        width, floor = spans[row, 0, 1] - spans[row, 0, 0], least_gain * table[:, OWN].sum()
+        for term in range(queries.shape[1]):
+            best, chosen = floor if term else -np.inf, 0
+            for gap in range(words.size):  # single words first, so that they win ties
+                for first in range(words.size - gap):
+                    bits = 1 << first | 1 << first + gap
+                    sums[:] = 0
+                    for kind in unmatched:
+                        if kind & bits == bits:
+                            for column in range(sums.size):
+                                sums[column] += table[kind, column]
+                    if sums[OWN] + free_gain * sums[FREE] <= max(best, 0):
+                        continue
+                    for i in range(exposure.size):
+                        exposure[i] = spans[row, 1 + i, 1] - spans[row, 1 + i, 0]
+                    seen, exposed = usual_rate(sums[BLOCK:], exposure, outlier_ratio)
+                    gain = (
+                        sums[OWN]
+                        + free_gain * sums[FREE]
+                        - ambient_cost * width * seen / (exposed + 1)
+                    )
+                    if gain - (gap > 0) * floor > best:
+                        best, chosen = gain - (gap > 0) * floor, bits
+                        queries[row, term, 0], queries[row, term, 1] = (
+                            words[first],
+                            words[first + gap],
+                        )
+            if not chosen:
+                break
+            unmatched = unmatched[unmatched & chosen != chosen]
+        table[used] = 0
+
+
+@kernel
+def follow(
+    index: Index, clock: Ints, query: Ints, edge: int, step: int, costs: Floats, pause: float
+) -> int:
+    """Walk from the place `edge`, either way, while the query's matches pay their way.
+
+    Each earns one, against `costs[0]` for each saying passed or `costs[1]` for each microsecond,
+    whichever is more. The walk gives up after `pause` with no new record. Return the record's place.
+    """
+    place, balance = edge, 0.0
+    while True:
+        record, limit = edge, np.searchsorted(clock, clock[edge] + step * int(pause))
+        start, stop = (place + 1, limit) if step > 0 else (limit, place)
+        for match in matches(index, query, start, max(start, stop))[::step]:
+            passed, elapsed = abs(match - place), abs(clock[match] - clock[place])
+            place, balance = match, balance + 1 - max(costs[0] * passed, costs[1] * elapsed)
+            if balance > 0:
+                edge, balance = match, 0.0
+        if edge == record:
+            return edge
+
+
+@kernel
+def follow_all(
+    index: Index, clock: Ints, queries: Ints, costs: Floats, pauses: Floats, spans: Ints
+) -> None:
+    """Widen the spans. Only their ends pay for time, so that a story keeps its faint beginnings."""
+    for row, query in enumerate(queries):
+        spans[row, 1] = 1 + follow(
+            index, clock, query, spans[row, 1] - 1, 1, costs[row], pauses[row]
+        )
+        free = np.array([costs[row, 0], 0.0])
+        spans[row, 0] = follow(index, clock, query, spans[row, 0], -1, free, pauses[row])

@@ -1,0 +1,103 @@
+"""Seeds: words that stand far above their baseline in one window of time."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from wadai.core import parameters
+from wadai.core.arrays import Bools, Floats, Ints
+from wadai.core.bins import DAY, Bins, bin_length
+from wadai.core.kernels import kernel
+from wadai.core.matrices import even_spans
+from wadai.core.workers import Workers
+from wadai.detect.baseline import Cells, pool, predict
+from wadai.detect.history import History
+from wadai.detect.significance import log_chance
+from wadai.stories.stream import Index, Stream
+
+PLACES_A_TASK = 1_000_000
+
+
+class Seeds(NamedTuple):
+    word: Ints
+    start: Ints  # the window's places
+    stop: Ints
+    length: Ints  # the window's, in microseconds
+    support: Floats  # the accounts that said the word
+    expected: Floats
+    log_p: Floats  # with the chance multiplied by the number of tests at its scale
+
+    def take(self, rows: Ints | Bools) -> "Seeds":
+        return Seeds(*(column[rows] for column in self))
+
+
+def find_seeds(stream: Stream, size: str, workers: Workers) -> Seeds:
+    """Test every word in every window of one size that is full enough to hold a seed."""
+    windows = Bins.spanning(stream.first, stream.last, size, stream.tz, most=None)
+    starts, index = stream.at(windows.edges), stream.index
+    exposure = np.diff(np.append(0, np.cumsum(index.weight, dtype=np.float64))[starts])
+    tested = exposure >= parameters.LEAST_SUPPORT
+    if bin_length(size) < DAY:  # dates without times say nothing of the hour
+        first, last = starts[:-1].clip(max=len(stream) - 1), starts[1:] - 1
+        tested &= stream.time[first] < stream.time[last]
+    history = History.of(windows.times, exposure)
+    window = np.repeat(np.arange(len(windows), dtype=np.int32), np.diff(starts))
+    uses = np.diff(index.word_starts)
+    tasks = even_spans(uses + 1, PLACES_A_TASK) if len(uses) else [(0, 0)]
+    parts = workers.map_here(partial(_predict_words, index, window, tested, history), tasks)
+    words, bins, support, estimates = map(np.concatenate, zip(*parts, strict=True))
+
+    baseline = pool(estimates, words, bins, history)
+    expected = baseline.present * exposure[bins]
+    high = np.flatnonzero(support >= parameters.SEED_RATIO * expected)
+    n_tests = np.count_nonzero(tested) * max(1, np.sum(uses >= parameters.LEAST_SUPPORT))
+    log_p = log_chance(support[high], expected[high], baseline.take(high)) + np.log(max(n_tests, 1))
+    bins, length = bins[high], np.full(len(high), bin_length(size))
+    return Seeds(
+        words[high], starts[bins], starts[bins + 1], length, support[high], expected[high], log_p
+    )
+
+
+def _predict_words(
+    index: Index, window: Ints, tested: Bools, history: History, words: tuple[int, int]
+) -> tuple[Ints, Ints, Floats, Floats]:
+    room = index.word_starts[words[1]] - index.word_starts[words[0]]
+    cells = Cells(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
+    n = _count_support(index, window, *words, float(parameters.LEAST_SUPPORT), *cells)
+    cells = Cells(*(column[:n] for column in cells))
+    wanted = (cells.counts >= parameters.LEAST_SUPPORT) & tested[cells.bins]
+    series, bins, support = (column[wanted] for column in cells)
+    return series, bins, support, predict(cells, wanted, history)
+
+
+@kernel
+def _count_support(
+    index: Index,
+    window: Ints,
+    first: int,
+    last: int,
+    least: float,
+    series: Ints,
+    bins: Ints,
+    support: Floats,
+) -> int:
+    """List the cells of those words that reach `least` somewhere. An author counts once a cell."""
+    latest = np.full(index.author.max() + 1, -1, np.int64)
+    n = serial = 0
+    for word in range(first, last):
+        begun, current, most = n, -1, 0.0
+        for place in index.places[index.word_starts[word] : index.word_starts[word + 1]]:
+            if window[place] != current:
+                current, serial = window[place], serial + 1
+                series[n], bins[n], support[n] = word, current, 0
+                n += 1
+            support[n - 1] += index.weight[place]
+            author = index.author[place]
+            if author >= 0:
+                support[n - 1] -= latest[author] == serial
+                latest[author] = serial
+            most = max(most, support[n - 1])
+        if most < least:
+            n = begun
+    return n

@@ -1,0 +1,151 @@
+"""The posts in order of time, with each day's copies folded, and an index of their words.
+
+A *saying* is one text on one day, with all its copies. Any post may be reposted by chance, so a
+saying weighs one, or √(n / n₀) if its n accounts are more than the n₀ that is ordinary that day.
+A saying's *place* is its number in order of time.
+"""
+
+from copy import copy
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wadai.core import parameters
+from wadai.core.arrays import Bools, Floats, Ints
+from wadai.core.bins import DAY, Bins
+from wadai.core.kernels import kernel
+from wadai.text.corpus import Corpus
+
+
+class Index(NamedTuple):
+    """What kernels see of a stream."""
+
+    text: Ints  # by place
+    author: Ints  # −1 where each saying counts as its own author
+    weight: Floats
+    offsets: Ints  # a text's words, as in the corpus
+    words: Ints
+    word_starts: Ints  # word w is said at places[word_starts[w]:word_starts[w + 1]], in order
+    places: Ints
+
+
+class Stream:
+    def __init__(self, corpus: Corpus, counted: Bools, copy_of: Ints, tz: str) -> None:
+        """`copy_of` numbers the corpus's texts so that near-copies are alike."""
+        self.corpus, self.tz = corpus, tz
+        self.wording: Ints = copy_of[corpus.text]  # by post
+        rows = np.flatnonzero(counted).astype(np.int32)
+        self.rows = rows = rows[np.argsort(corpus.time[rows], kind="stable")]
+        self.first, self.last = int(corpus.time[rows[0]]), int(corpus.time[rows[-1]])
+        self.days = Bins.spanning(self.first, self.last, "1d", tz)
+        day_starts = np.searchsorted(corpus.time[rows], self.days.edges)
+        self.place = np.full(corpus.n_posts, -1, np.int32)  # of each post's saying
+        firsts = np.empty(len(rows), np.int32)
+        n = _fold(rows, day_starts, self.wording, np.full(corpus.n_texts, -1), self.place, firsts)
+        self.row: Ints = firsts[:n].copy()  # each saying's first post
+        self.time: Ints = corpus.time[self.row]
+        self.posts: Ints = np.bincount(self.place[rows], minlength=n).astype(np.int32)
+        self.day_starts = np.searchsorted(self.time, self.days.edges)
+
+        authors = np.count_nonzero(np.bincount(corpus.account[rows] + 1)[1:])
+        self.by_accounts = authors >= parameters.LEAST_SUPPORT * parameters.SEED_RATIO
+        author = corpus.account[self.row] if self.by_accounts else np.full(n, -1, np.int32)
+        text, n_words = corpus.text[self.row], len(corpus.vocabulary)
+        starts, nowhere = np.zeros(n_words + 2, np.int64), np.zeros(0, np.int32)
+        _list_places(text, corpus.offsets, corpus.words, starts[2:], nowhere)
+        places = np.empty(np.cumsum(starts, out=starts)[-1], np.int32)
+        _list_places(text, corpus.offsets, corpus.words, starts[1:-1], places)
+        self.index = Index(
+            text, author, self._weights(), corpus.offsets, corpus.words, starts[:-1], places
+        )
+        # Empty days are no evidence, so this clock stands still on them.
+        sizes = np.diff(self.day_starts)
+        self.clock: Ints = self.time - np.repeat(np.cumsum(sizes == 0) * DAY, sizes)
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def at(self, times: Ints) -> Ints:
+        """Return the place of the first saying from each time on."""
+        return np.searchsorted(self.time, times)
+
+    def by_posts(self) -> Self:
+        """Return the stream with each saying weighing as much as its posts."""
+        weighted = copy(self)
+        weighted.index = self.index._replace(weight=self.posts.astype(np.float32))
+        return weighted
+
+    def around(self, spans: Ints, window: int, before: float, after: float) -> Ints:
+        """Widen spans of places by so many windows on each side."""
+        first, last = self.time[spans[:, 0]], self.time[spans[:, 1] - 1]
+        edges = first - int(before * window), last + int(after * window) + 1
+        return self.at(np.column_stack(edges))
+
+    def earlier(self, spans: Ints, window: int = DAY) -> Ints:
+        """Return spans × blocks × 2: the places that say what was usual before some spans.
+
+        They are a history of such windows before, and only where that is lacking, time after.
+        """
+        return np.searchsorted(self.clock, self._earlier_times(spans, window))
+
+    def earlier_lengths(self, spans: Ints) -> Ints:
+        """Return spans × blocks: how long the collection ran in each of the `earlier` blocks."""
+        times = self._earlier_times(spans, DAY).clip(self.clock[0], self.clock[-1])
+        return np.asarray(np.diff(times)[..., 0])
+
+    def _earlier_times(self, spans: Ints, window: int) -> Ints:
+        opening, closing = self.clock[spans[:, :1]], self.clock[spans[:, 1:] - 1] + 1
+        reach = parameters.HISTORY * window
+        before = np.minimum(opening - self.clock[0], reach)
+        total = np.maximum(before, reach * parameters.FEWEST_HISTORY // parameters.HISTORY)
+        n_before = np.ceil(parameters.FEWEST_HISTORY * before / total)
+        step = np.arange(parameters.FEWEST_HISTORY)[None, :]
+        back, on = before / n_before.clip(1), (total - before) / (step.size - n_before).clip(1)
+        edges = [
+            np.where(step < n_before, opening - before + i * back, closing + (i - n_before) * on)
+            for i in (step, step + 1)
+        ]
+        return np.stack(edges, axis=2).astype(np.int64)
+
+    def _weights(self) -> Floats:
+        copies = self.rows[self.posts[self.place[self.rows]] > 1]
+        author = self.corpus.account[copies].astype(np.int64)
+        if self.by_accounts:
+            pairs = self.place[copies].astype(np.int64) << 32 | np.where(author < 0, copies, author)
+            said = np.bincount(np.unique(pairs) >> 32, minlength=len(self)).clip(1)
+        else:
+            said = self.posts
+        weights = np.ones(len(self), np.float32)
+        for start, stop in zip(self.day_starts[:-1], self.day_starts[1:], strict=True):
+            day = said[start:stop]
+            if len(day) and day.max() > 1:
+                ordinary = np.quantile(day, 1 - parameters.RARE_COPIES, method="lower")
+                weights[start:stop] = np.sqrt(np.maximum(day / ordinary, 1))
+        return weights
+
+
+@kernel
+def _fold(rows: Ints, day_starts: Ints, text: Ints, latest: Ints, place: Ints, firsts: Ints) -> int:
+    """Number the sayings. `latest` is scratch: each text's last saying."""
+    n = 0
+    for day in range(day_starts.size - 1):
+        today = n
+        for row in rows[day_starts[day] : day_starts[day + 1]]:
+            if latest[text[row]] < today:
+                latest[text[row]], firsts[n] = n, row
+                n += 1
+            place[row] = latest[text[row]]
+    return n
+
+
+@kernel
+def _list_places(text: Ints, offsets: Ints, words: Ints, cursors: Ints, places: Ints) -> None:
+    """Write each word's places from its cursor on; with no room in `places`, only count them."""
+    latest = np.full(cursors.size, -1, np.int32)
+    for place in range(text.size):
+        for word in words[offsets[text[place]] : offsets[text[place] + 1]]:
+            if latest[word] != place:
+                if places.size:
+                    places[cursors[word]] = place
+                latest[word] = place
+                cursors[word] += 1
