@@ -105,6 +105,7 @@ NAMES = [
     "立憲民主党",
     "東北地方太平洋沖地震",
     "おせち",
+    "痛いニュース",
 ]
 
 
@@ -121,7 +122,7 @@ def texts():
     def english(subject):
         return " ".join([*rng.sample(others, 3), subject, *rng.sample(others, 3)])
 
-    found = [japanese(subject) for subject in [*NAMES, "コロナ"] for _ in range(20)]
+    found = [japanese(subject) for subject in [*NAMES, "コロナ", "大谷"] for _ in range(20)]
     subjects = "Walter Mondale", "Mondale", "fighter jet", "fighter jets", "Floods", "floods"
     found += [english(subject) for subject in subjects for _ in range(20)]
     rng.shuffle(found)
@@ -163,7 +164,14 @@ def test_a_name_and_its_short_form_are_one_subject(texts, build):
     assert sum("walter_mondale" in held for held in found) == 20
     assert set(corpus.parts.rows()) >= {(id_of("walter_mondale"), id_of("mondale"))}
     assert corpus.is_joined[[id_of("walter_mondale"), id_of("mondale")]].tolist() == [True, False]
+    assert sum("大谷" in held for held in found) == sum("大谷" in text for text in set(texts))
+    assert (id_of("大谷翔平"), id_of("大谷")) in corpus.parts.rows()
     assert (corpus.words == id_of("fighter_jet")).sum() == 40
+
+
+def test_a_mark_that_always_comes_before_a_name_does_not_swallow_it(texts, build):
+    signed = [f"記事{n}を読む - 東西経済新報" for n in range(20)]
+    assert "東西経済新報" in build(texts + signed).vocabulary
 
 
 def test_a_query_finds_a_part_that_a_name_hides(texts, build, tmp_path):

@@ -75,11 +75,19 @@ def index_keys(keys: Ints, table: Ints) -> None:
 
 @kernel
 def put_names_in(
-    offsets: Ints, ids: Ints, standing: Array, runs: Ints, bounds: Ints, words: Ints, uses: Ints
+    offsets: Ints,
+    ids: Ints,
+    standing: Array,
+    heads: Ints,
+    runs: Ints,
+    bounds: Ints,
+    words: Ints,
+    uses: Ints,
 ) -> None:
     """Write each row's `words` and count their `uses`: its pieces, and its names before them.
 
     A piece's `standing` is 0 if it is no word, 1 if it is one only outside names, and else 2.
+    It is 3 if the word is a compound that has `heads[piece]` beside it.
     `runs` has a name's word, start and stop, in order of place, and ends with a sentinel.
     """
     n_words, run, reach = 0, 0, 0
@@ -91,6 +99,8 @@ def put_names_in(
             piece = np.uint32(ids[np.uint64(place)])
             words[np.uint64(n_words)] = piece
             n_words += standing[piece] > (place < reach)
+            if standing[piece] == 3:
+                words[n_words], n_words = heads[piece], n_words + 1
         bounds[row + 1] = n_words
     for i in range(n_words):
         uses[np.uint32(words[i])] += 1

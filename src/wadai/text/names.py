@@ -5,7 +5,6 @@ A longer run must hold together in this way wherever it is cut in two.
 """
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +14,13 @@ from wadai.core.arrays import Bools, Floats, Ints
 from wadai.text.numbering import number
 from wadai.text.pieces import (
     CLOSES,
+    FILLER,
     INNER,
     LINKS,
+    LOOSE,
     NOMINAL,
     OPENS,
     SPACED_RUN,
-    SYLLABLES,
     UNSPACED,
     Pieces,
 )
@@ -31,12 +31,14 @@ FEWEST_USES = 8  # in distinct texts. At half, chance pairs of rare words become
 # The share of its rarer half's uses that a run must have. Where no space or particle parts the
 # pieces, their standing together already says that they are a compound, so less is enough.
 COHESION, UNSPACED_COHESION = 0.5, 0.15
+LOOSE_COHESION = 0.8  # for a run that is not formed as names are. At half, stock phrases get in
 LEAST_LIFT = 10  # times its uses by chance. Without it, any rare word joins a very common one
 KEPT_AT = 0.5  # of these bars, for a name that is already known; so none comes and goes
 MOST_PIECES, MOST_SPACED_WORDS = 6, 3  # a longer run is a headline that was passed around
-ABSORBED = 0.8  # a run with this share of its uses inside one longer run is only a part of that
+ABSORBED = 0.8  # a run with this share of its uses inside one longer name is only a part of that
 _FOUND = pl.Schema(
     {
+        "run": pl.Int64(),
         "text": pl.String(),
         "uses": pl.Int64(),
         "strength": pl.Float64(),
@@ -60,15 +62,19 @@ def learn_names(
     pieces: Pieces, is_known: Callable[[pl.Series], Bools] | None = None
 ) -> pl.DataFrame:
     """Return each name's `text`, `word` (with _ for a space), `uses` and `pieces`, by uses."""
-    levels = list(_common_runs(pieces))
-    found = [_FOUND.to_frame()]
-    for length, level in enumerate(levels[: MOST_PIECES - 1], 2):
-        longest = _commonest_extension(level, levels[length - 1]) if levels[length - 1 :] else 0
-        is_whole = longest < ABSORBED * level.uses
+    levels, found = list(_common_runs(pieces)), [_FOUND.to_frame()]
+    within = np.zeros(0, np.int64)  # for each run, the uses of the commonest name that holds it
+    for length, level in reversed(list(enumerate(levels, 2))):
+        longer = levels[length - 1] if levels[length - 1 :] else None
+        within = _pass_down(within, longer, level) if longer else np.zeros_like(level.uses)
         wanted = (level.weakest >= KEPT_AT * UNSPACED_COHESION) & (level.lift >= LEAST_LIFT)
         runs = Runs(np.arange(len(level.uses)), level.example, level.example + length)
-        runs = runs.take(np.flatnonzero(is_whole & wanted))
-        found.append(_describe(pieces, runs.of_whole_words(pieces), level, length))
+        runs = runs.take(np.flatnonzero(wanted & (within < ABSORBED * level.uses)))
+        names = _describe(pieces, runs.of_whole_words(pieces), level, length)
+        strong = names.filter(pl.col("strength") >= 1)["run"].to_numpy()
+        within[strong] = level.uses[strong]
+        if length <= MOST_PIECES:
+            found.append(names.filter(pl.col("text").str.count_matches(" ") < MOST_SPACED_WORDS))
     names = pl.concat(found).with_columns(word=pl.col("text").str.replace_all(" ", "_"))
     known = pl.Series(is_known(names["word"])) if is_known else pl.lit(False)
     names = names.filter(pl.col("strength") >= pl.when(known).then(KEPT_AT).otherwise(1))
@@ -82,7 +88,7 @@ def _common_runs(pieces: Pieces) -> Iterator[_Level]:
     text = text_of.take(pieces.ids)
     single_uses = np.bincount(text, minlength=len(texts))
     fewest = KEPT_AT * FEWEST_USES
-    fits = pieces.has(NOMINAL | LINKS | SYLLABLES) & (single_uses[text_of] >= fewest)
+    fits = pieces.has(NOMINAL | LINKS | LOOSE) & (single_uses[text_of] >= fewest)
     fits = fits.take(pieces.ids)
     follows = np.append(fits, False)  # whether a piece may continue a run
     follows[pieces.offsets] = False
@@ -118,37 +124,55 @@ def _common_runs(pieces: Pieces) -> Iterator[_Level]:
         places, run = places[overlaps], run[overlaps]
 
 
-def _commonest_extension(level: _Level, longer: _Level) -> Ints:
-    """Return, for each run, the uses of the commonest run that has one more piece."""
+def _pass_down(values: Ints, longer: _Level, level: _Level) -> Ints:
+    """Return, for each run, the most among the `values` of the runs that have one more piece."""
     most = np.zeros(len(level.uses), np.int64)
     for shift in (0, 1):
         inside = level.run[np.searchsorted(level.places, longer.example + shift)]
-        np.maximum.at(most, inside, longer.uses)
+        np.maximum.at(most, inside, values)
     return most
 
 
 def _describe(pieces: Pieces, runs: Runs, level: _Level, length: int) -> pl.DataFrame:
-    """Spell those runs that are formed as names are, and say how far each is above the bars."""
+    """Spell those runs that could be names, and say how far each is above the bars."""
     ids = pieces.ids[runs.start[:, None] + np.arange(length)]
-    roles = pieces.roles[ids]
-    formed = (roles[:, 0] & OPENS > 0) & (roles[:, -1] & CLOSES > 0)
-    formed &= (roles & (NOMINAL | LINKS) > 0).all(axis=1)
+    roles, has_word = pieces.roles[ids], pieces.table["word"].is_not_null().to_numpy()[ids]
+    closes, opens = roles[:, -1] & CLOSES > 0, roles[:, 0] & OPENS > 0
+    formed = opens & closes & (roles & (NOMINAL | LINKS) > 0).all(axis=1)
     is_compound = formed & ~(roles & LINKS).any(axis=1)
-    formed |= (roles & SYLLABLES > 0).all(axis=1)
-    formed &= (roles[:, 1:] & INNER == 0).any(axis=1)  # and not a word already
-    formed &= (ids[:, 1:] != ids[:, :-1]).all(axis=1)  # nor a cry such as 哈哈|哈哈
-    ids, run = ids[formed], runs.phrase[formed]
-    text = pieces.table["text"]
-    parts = [text.gather(ids[:, n]) for n in range(length)]
-    spelled = parts[0]
-    for before, part in pairwise(parts):
-        apart = before.str.contains(f"{SPACED_RUN}$") & part.str.contains(f"^{SPACED_RUN}")
-        spelled += (" " + part).zip_with(apart, part)
-    is_tight = spelled.str.contains(f"[{UNSPACED}]").to_numpy() & is_compound[formed]
-    cohesion = level.weakest[run] / np.where(is_tight, UNSPACED_COHESION, COHESION)
-    strength = np.minimum(cohesion, level.uses[run] / FEWEST_USES)
-    columns = spelled, level.uses[run], strength, pl.Series(ids).arr.to_list()
+    is_syllables = (has_word & (roles & LOOSE > 0)).all(axis=1)
+    starts_loosely = has_word[:, 0] & ((roles[:, 0] & FILLER == 0) | (length == 2))
+    wanted = (opens | starts_loosely) & (closes | is_syllables)
+    wanted &= (roles[:, 1:] & INNER == 0).any(axis=1)  # and not a word already
+    wanted &= (ids[:, 1:] != ids[:, :-1]).all(axis=1)  # nor a cry such as 哈哈|哈哈
+    ids, run = ids[wanted], runs.phrase[wanted]
+    spelled = _spell(pieces.table["text"], ids)
+    is_tight = spelled.str.contains(f"[{UNSPACED}]").to_numpy() & is_compound[wanted]
+    weakest, uses = level.weakest[run], level.uses[run]
+    bar = np.select([is_tight, formed[wanted]], [UNSPACED_COHESION, COHESION], LOOSE_COHESION)
+    fewest = np.where(is_tight & (weakest >= COHESION), FEWEST_USES / 2, FEWEST_USES)
+    columns = (
+        run,
+        spelled,
+        uses,
+        np.minimum(weakest / bar, uses / fewest),
+        pl.Series(ids).arr.to_list(),
+    )
     names = pl.DataFrame(dict(zip(_FOUND, columns, strict=True)), _FOUND)
     # Beside unspaced letters, a hyphen is a dash.
-    has_dash = spelled.str.contains(f"[{UNSPACED}]-|-[{UNSPACED}]")
-    return names.filter(~has_dash & (spelled.str.count_matches(" ") < MOST_SPACED_WORDS))
+    return names.filter(~spelled.str.contains(f"[{UNSPACED}]-|-[{UNSPACED}]"))
+
+
+def _spell(texts: pl.Series, ids: Ints) -> pl.Series:
+    """Join each row's pieces, with a space between two words of a spaced language."""
+    parts = pl.DataFrame(
+        {"run": np.arange(len(ids)).repeat(ids.shape[1]), "text": texts.gather(ids.ravel())}
+    )
+    text = pl.col("text")
+    apart = text.str.contains(f"^{SPACED_RUN}") & text.shift().str.contains(f"{SPACED_RUN}$")
+    spaced = parts.with_columns(text=pl.when(apart).then(" " + text).otherwise(text))
+    return (
+        spaced.group_by("run", maintain_order=True)
+        .agg(text.str.join())["text"]
+        .str.strip_chars_start(" ")
+    )

@@ -22,7 +22,7 @@ INNER = 8  # it continues the word of the piece before it
 FILLER = 16  # its word says too little to be counted, but a query may find it
 OPAQUE = 32  # the user's settings cut it, and not the rules by which a query reads a text
 GIVEN = 64  # it came from a column of the posts, and its word is used as it is
-SYLLABLES = 128  # it may be in a name, but only with others of its kind: おせ|ち
+LOOSE = 128  # it may be in a name whose pieces hardly ever part: 痛い|ニュース, おせ|ち
 
 BLOCK = 1 << 21  # pieces at a time
 SCHEMA = pl.Schema({"text": pl.String, "word": pl.String, "role": pl.UInt8})

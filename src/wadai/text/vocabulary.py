@@ -11,7 +11,7 @@ from wadai.text.kernels import frozen, put_names_in
 from wadai.text.languages import english
 from wadai.text.names import learn_names
 from wadai.text.numbering import Numbering
-from wadai.text.pieces import GIVEN, Pieces
+from wadai.text.pieces import GIVEN, NOMINAL, UNSPACED, Pieces
 from wadai.text.runs import PhraseFinder, Runs
 from wadai.text.tokenizer import Tokenizer
 from wadai.text.tokens import by_first_use, encode
@@ -49,7 +49,7 @@ class WordChooser:
         self._same = encode(self.written.fill_null(""))[1]
         self._is_word = self.merged.is_not_null().to_numpy()
         self._find = PhraseFinder(self.names["text"], pieces.table["text"])
-        self._standing = self._is_word * np.where(self._bound(sample), 1, 2).astype(np.uint8)
+        self._weigh_parts(sample)
 
     def __call__(self, pieces: Pieces) -> Chosen:
         """A name comes before its parts."""
@@ -57,9 +57,9 @@ class WordChooser:
         table = np.full((len(runs.start) + 1, 3), n_ids)
         table[:-1] = np.column_stack([len(pieces.table) + runs.phrase, runs.start, runs.stop])
         offsets, uses = np.zeros(pieces.n_rows + 1, np.int64), np.zeros(len(self.written), np.int32)
-        words = np.empty(n_ids + len(table), np.int32)
+        words = np.empty(2 * n_ids + len(table), np.int32)
         rows = frozen(pieces.offsets, np.int64), frozen(pieces.ids, np.int32)
-        put_names_in(*rows, self._standing, table, offsets, words, uses)
+        put_names_in(*rows, self._standing, self._heads, table, offsets, words, uses)
         used, places = by_first_use(words[: offsets[-1]], len(uses))
         return Chosen(offsets, places, used, uses[used])
 
@@ -68,7 +68,9 @@ class WordChooser:
         first = len(self.written) - len(self.names)
         pairs = self.names.select(part="pieces").with_row_index("name", first)
         pairs = pairs.explode("part", empty_as_null=False)
-        return pairs.filter(self._standing[pairs["part"].to_numpy()] == 2)
+        pairs = pairs.filter(self._standing[pairs["part"].to_numpy()] >= 2).cast(pl.Int64)
+        compounds = np.flatnonzero(self._standing == 3)
+        return pairs.vstack(pl.DataFrame({"name": compounds, "part": self._heads[compounds]}))
 
     def _names_in(self, pieces: Pieces) -> Runs:
         runs = self._find(pieces).of_whole_words(pieces)
@@ -77,16 +79,20 @@ class WordChooser:
         is_new = self._same[name] != self._same[pieces.ids[runs.start]]
         return runs.take(np.flatnonzero(is_new & self._is_word[name])).longest()
 
-    def _bound(self, sample: Pieces) -> Bools:
-        """Say which pieces' words are hardly used outside names."""
+    def _weigh_parts(self, sample: Pieces) -> None:
+        """Hide the parts of names that are hardly used alone, and bring out those that are."""
         word = encode(self.merged.fill_null(""))[1]
         in_names = sample.ids[np.unique(self._names_in(sample).places())]
         uses, inside = (
-            np.bincount(word, np.bincount(ids, minlength=len(word)))
+            np.bincount(word, np.bincount(ids, minlength=len(word)))[word]
             for ids in (sample.ids, in_names)
         )
-        is_bound: Bools = (uses - inside < USED_ALONE * uses)[word]
-        return is_bound
+        alone = uses - inside
+        self._standing = self._is_word * np.where(alone < USED_ALONE * uses, 1, 2).astype(np.uint8)
+        self._heads = np.zeros(len(word), np.int64)
+        compound, head = _heads(sample.table, self._is_word)
+        is_used = alone[head] > USED_ALONE * (alone[head] + uses[compound])
+        self._standing[compound[is_used]], self._heads[compound] = 3, head
 
 
 class Vocabulary:
@@ -124,6 +130,17 @@ class Vocabulary:
         best = forms.sort("uses", "form", descending=[True, False]).unique("id", keep="first")
         best = best.sort("id")
         return self.words.clone().scatter(best["id"], best["form"])
+
+
+def _heads(pieces: pl.DataFrame, is_word: Bools) -> tuple[Ints, Ints]:
+    """Pair each compound of a language's own rules with the word that starts it: 大谷|翔平."""
+    text, word = pl.col("text"), pl.col("word")
+    nouns = pieces.with_row_index("piece").filter(is_word[: len(pieces)])
+    nouns = nouns.filter(pl.col("role") & NOMINAL == NOMINAL, word.str.starts_with(text))
+    nouns = nouns.filter(text.str.contains(f"^[{UNSPACED}]{{2}}"))
+    heads = nouns.filter(word == text).unique("text", keep="first").select("text", head="piece")
+    pairs = nouns.filter(word != text).join(heads, on="text")
+    return pairs["piece"].to_numpy(), pairs["head"].to_numpy()
 
 
 def _merge_names(tokenizer: Tokenizer, names: pl.Series) -> pl.Series:

@@ -20,14 +20,13 @@ from wadai.text.languages.mecab import (
     KANJI,
     KATAKANA,
     LETTERS,
-    PUBLISHED,
     Pos,
     analyse,
     base_forms,
     is_a,
     spelt,
 )
-from wadai.text.pieces import FILLER, LINKS, NOMINAL, OPENS, SYLLABLES, Pieces, cut_tokens
+from wadai.text.pieces import FILLER, LINKS, LOOSE, NOMINAL, OPENS, Pieces, cut_tokens
 from wadai.text.stop_words import JAPANESE
 from wadai.text.tokens import Tokens
 
@@ -47,13 +46,15 @@ _is_light = pl.col("base").is_in(_LIGHT.split()) | pl.col("base").str.contains(
 _is_noun = IS_WANTED_NOUN | is_a(Pos.ADVERBIAL_NOUN) & pl.col("entry").is_null()
 _fills = is_a(Pos.INTERJECTION, Pos.ADVERB, Pos.OTHER_ADVERB, Pos.ADVERBIAL_NOUN, Pos.PRONOUN)
 _affix = is_a(Pos.SUFFIX, Pos.SAHEN_SUFFIX, Pos.PLACE_SUFFIX)
-# MeCab takes a name in hiragana for a string of short verbs and nouns.
-_is_syllables = spelt(f"[{HIRAGANA}]{{1,3}}") & is_a(Pos.VERB, *PUBLISHED).fill_null(False)
+# Titles hold verbs and particles, and MeCab takes a name in hiragana for a string of them.
+_is_loose = spelt(f"[{HIRAGANA}]{{1,4}}") | _inflects
 _ROLE = (
     pl.when(is_a(Pos.PREFIX) & spelt(f"[{KANJI}{KATAKANA}]+"))
     .then(OPENS)
     .when(_is_noun | (_affix | is_a(Pos.ADVERBIAL_NOUN)) & spelt(f"[{KANJI}{KATAKANA}]+"))
     .then(NOMINAL)
+    .when(_fills & spelt(f"[{KATAKANA}]{{2,}}"))  # ニコニコ|動画
+    .then(OPENS)
     .when(is_a(Pos.VERB) & spelt(f"{KANJI}+[いきぎしちびみりえけげせてでねべめれ]"))  # 推し|活
     .then(OPENS)
     .when(is_a(Pos.POSSESSIVE, Pos.NUMBER_PREFIX, Pos.NUMBER))  # 福島|第|一|原発
@@ -88,7 +89,7 @@ def cut(texts: pl.Series) -> Pieces:
     kinds = kinds.with_columns(base=_base_forms(kinds)).with_columns(light=_is_light)
     morphemes, kinds = _negate(morphemes, kinds)
     kinds = kinds.lazy().with_columns(noun=_is_noun, role=_ROLE, fills=_fills).collect()
-    joins = find_joins(morphemes, kinds, prefixes=True)
+    joins = find_joins(morphemes, kinds, prefixes=True, people=True)
     words, is_noun = join(morphemes, *joins, kinds["noun"].to_numpy())
 
     joined = {"surface": words.strings[len(kinds) :], "noun": is_noun[len(kinds) :]}
@@ -137,7 +138,7 @@ def _describe(kinds: pl.DataFrame) -> Pieces:
         .select(
             pl.col("surface").str.split(SEAM),
             pl.when(is_word & ~word.str.contains(SCRAP)).then(word),
-            role | is_filler.cast(pl.UInt8) * FILLER | _is_syllables.cast(pl.UInt8) * SYLLABLES,
+            role | is_filler.cast(pl.UInt8) * FILLER | _is_loose.cast(pl.UInt8) * LOOSE,
         )
         .collect()
     )

@@ -60,6 +60,8 @@ _TRAITS = {
     "negates": spelt("[不無非未反脱]") & ~is_a(Pos.COUNTER) | spelt("アンチ|ノン"),
     "negatable": (_noun | _unknown | is_a(Pos.ADVERBIAL_NOUN)) & spelt(r"\p{L}.*"),
     "place": _kanjis & is_a(Pos.PLACE, Pos.COUNTRY),
+    "surname": is_a(Pos.SURNAME),
+    "given_name": is_a(Pos.GIVEN_NAME) & ~_katakana,
     "katakana": _katakana,
     "opens": _opens,
     "suffix": _suffix,
@@ -86,7 +88,9 @@ def traits_of(morphemes: Tokens, kinds: pl.DataFrame, **traits: pl.Expr) -> Call
     return cache(lambda name: table[name].to_numpy().take(ids))
 
 
-def find_joins(morphemes: Tokens, kinds: pl.DataFrame, prefixes: bool) -> tuple[Bools, Bools]:
+def find_joins(
+    morphemes: Tokens, kinds: pl.DataFrame, prefixes: bool, people: bool = False
+) -> tuple[Bools, Bools]:
     """Say which morphemes join the one before, and which of these do so at a seam."""
     trait = traits_of(morphemes, kinds, **_TRAITS)
     inside = continues_row(morphemes)
@@ -105,6 +109,9 @@ def find_joins(morphemes: Tokens, kinds: pl.DataFrame, prefixes: bool) -> tuple[
     links &= np.roll(trait("kanji_first") & inside, -1)
     joins |= links | np.roll(links, 1)
     seams = joins & ((rules >> len(_TIGHT_JOINS) > 0) | named_for_place)
+    if people:  # 河村|たかし
+        full_name = inside & np.roll(trait("surname"), 1) & trait("given_name")
+        joins, seams = joins | full_name, seams | full_name
     if prefixes:
         negated = inside & np.roll(trait("negates"), 1) & trait("negatable")
         joins &= ~np.roll(negated, -1)  # 党|不|支持
