@@ -1,6 +1,7 @@
 """Words and queries: speed on one core, quality, and the corpus's time and memory at scale.
 
-python benchmarks/words.py [speed] [quality] [unassigned] [names] [planted] [queries] [scale]
+python benchmarks/words.py [speed] [quality] [unassigned] [names] [planted]
+                           [queries] [search] [update] [scale]
 python benchmarks/words.py speed --beside OTHER/src    also times another checkout, turn by turn
 """
 
@@ -21,6 +22,7 @@ JAPANESE = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 TIMED = """
 import sys, time, polars, wadai
 texts, tokenizer = polars.read_parquet(sys.argv[1])["text"], wadai.Tokenizer(n_jobs=1)
+tokenizer(texts.head(100))  # loads the kernels or the dictionary
 start = time.process_time()
 tokenizer(texts)
 print(time.process_time() - start, len(texts))
@@ -81,7 +83,7 @@ def unassigned():
     from common import DATA
 
     posts = pl.read_parquet(DATA / "japanese_posts.parquet")
-    result = wadai.analyze(posts, japanese="content")
+    result = wadai.analyze(posts)
     topics = wadai.read_posts(posts).join(result.posts.select("id", "topic").collect(), on="id")
     topic = topics.filter(pl.col("text").str.contains(JAPANESE))["topic"]
     print(f"{(topic.fill_null(-1) < 0).mean():.1%} of the posts with Japanese text are unassigned")
@@ -125,7 +127,7 @@ def planted():
             "user": [f"account{n}" for n in rng.integers(3000, size=len(texts))],
             "text": texts,
         }
-        bursts = wadai.analyze(pl.DataFrame(posts), japanese="content").bursts
+        bursts = wadai.analyze(pl.DataFrame(posts)).bursts
         found = bursts.filter(pl.col("label").str.contains_any(wanted))
         print(f"{name}: {len(bursts)} bursts;", found.select("rank", "posts", "label").rows())
 
@@ -150,6 +152,55 @@ def queries():
         counts = Search.of_corpus(corpus, parts, Workers(1)).count(written, since, until)
         seconds = time.process_time() - start
     print(f"3,000 queries on {corpus.n_posts:,} posts: {seconds:.2f} CPU s, {counts.sum()} found")
+
+
+def search():
+    """Time single queries on ten million posts: the mapped pieces of Congress, many times over."""
+    from common import DATA
+
+    from wadai.core.npy import ArrayWriter
+    from wadai.text.pieces import Pieces
+    from wadai.text.query.search import Search
+    from wadai.text.tokens import offsets_of
+
+    with tempfile.TemporaryDirectory() as folder:
+        corpus, _ = corpus_of(DATA / "congress_posts.parquet", Path(folder))
+        pieces, times = corpus.pieces, -(-10_000_000 // corpus.n_texts)
+        with ArrayWriter(Path(folder, "ids.npy"), np.int32) as file:
+            for _ in range(times):
+                file.add(pieces.ids)
+        offsets = offsets_of(np.tile(np.diff(pieces.offsets), times))
+        pieces = Pieces(pieces.table, offsets, np.load(Path(folder, "ids.npy"), mmap_mode="r"))
+        text = np.arange(pieces.n_rows, dtype=np.int32)
+        posts = text, text % len(corpus.accounts), corpus.accounts, text < 0, pl.LazyFrame()
+        large = Search(pieces, *posts, n_jobs=os.cpu_count())
+        for query in "warm", "flood", '"health care"', "vaccin* (mask OR masks) -#covid19", "the":
+            start, cpu = time.perf_counter(), time.process_time()
+            found = next(large.matches([query])).sum()
+            seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
+            print(f"{query}: {found:,} of {len(text):,} posts, {seconds:.2f} s, {cpu:.2f} CPU s")
+
+
+def update():
+    """Add 1,000 posts to a corpus of the others."""
+    from common import DATA
+
+    from wadai.core.workers import Workers
+    from wadai.text.corpus import build_corpus
+
+    for name in "congress", "japanese":
+        with tempfile.TemporaryDirectory() as temporary, Workers() as workers:
+            folder, corpus = Path(temporary), None
+            posts = wadai.read_posts(DATA / f"{name}_posts.parquet")
+            for step, some in enumerate([posts.head(-1000), posts.tail(1000)]):
+                parts = []
+                for rows in some.iter_slices(100_000):
+                    parts.append(folder / f"{step}-{len(parts)}.parquet")
+                    rows.write_parquet(parts[-1])
+                start, cpu = time.perf_counter(), time.process_time()
+                corpus = build_corpus(parts, wadai.Tokenizer(), workers, folder / str(step), corpus)
+                seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
+                print(f"{name}, {len(some):,} new posts: {seconds:.2f} s, {cpu:.2f} CPU s")
 
 
 def corpus_of(path, folder):
@@ -208,6 +259,6 @@ if __name__ == "__main__":
         with Workers() as workers:
             build_corpus(sorted(parts.glob("*.parquet")), tokenizer, workers, parts / "corpus")
     else:
-        every = speed, quality, unassigned, names, planted, queries, scale
+        every = speed, quality, unassigned, names, planted, queries, search, update, scale
         for benchmark in [each for each in every if each.__name__ in sys.argv] or every:
             benchmark()

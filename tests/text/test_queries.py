@@ -58,6 +58,7 @@ CASES = [
     ("(train OR bus) late", ["bus is late", "late train"], ["late", "train bus"]),
     ("train OR bus late", ["bus is late"], ["train"]),
     ("-(train bus)", ["train", "x"], ["train bus"]),
+    ("word:new_york", ["New York"], ["york new"]),
     ("c++", ["I like C++"], ["I like C"]),
 ]
 
@@ -181,6 +182,25 @@ def test_each_word_has_a_term_for_just_its_posts_and_a_plain_one_that_covers_the
     assert "大谷翔平" in corpus.vocabulary
     assert np.array_equal(list(search.matches(map(exact_term, corpus.vocabulary))), holds)
     assert (np.array(list(search.matches(map(plain_term, corpus.spellings)))) >= holds).all()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"japanese": "names"}, {"japanese": "published"}, {"rules": 1}, {"dictionary": ["電車が"]}],
+)
+def test_a_query_finds_the_same_posts_under_any_settings(settings, tmp_path):
+    posts = wadai.read_posts(table(["rain", "揺れた #x", "電車が揺れる", "지진이 났어요", "電車"]))
+    _, search = stored(posts, tmp_path, Tokenizer(**settings))
+    found = [
+        rows.nonzero()[0].tolist() for rows in search.matches(["揺れる", "電車", "지진", "rain"])
+    ]
+    assert found == [[1, 2], [2, 4], [3], [0]]
+
+
+def test_a_query_reads_the_text_of_posts_with_their_own_tokens(tmp_path):
+    posts = wadai.read_posts(table(["rain #x", "rain", "sun"]))
+    posts = posts.with_columns(tokens=pl.Series([[], ["sun"], None]))
+    assert next(stored(posts, tmp_path)[1].matches(["rain"])).tolist() == [True, True, False]
 
 
 def test_given_tokens_of_any_spelling_have_exact_terms(tmp_path):

@@ -6,8 +6,11 @@ from itertools import count, pairwise
 
 import polars as pl
 import pytest
+import typer
+from typer.testing import CliRunner
 
 import wadai
+from wadai.cli.inspect import inspect
 from wadai.core.workers import Workers
 from wadai.text.corpus import build_corpus
 from wadai.text.languages.tagged import Language
@@ -43,6 +46,8 @@ READINGS = {
     "포항에서 지진이 났어요. 지진을 느꼈다": "포항 지진 지진 느끼다",
     "น้ำท่วมที่กรุงเทพ": "น้ำ ท่วม กรุงเทพ",
     "ask u/ann_b, @first-last.de, @bo@host.social, <@U123>, cy.d@mail.example": "ask",
+    "これはu/nameの写真": "写真",
+    "@たろう-x7 写真 @josé ann＠example.jp": "写真",
     "速報＠ann です 連絡はann@example.jpまで": "速報 連絡",
 }
 
@@ -179,6 +184,15 @@ def test_a_query_finds_a_part_that_a_name_hides(texts, build, tmp_path):
     assert "walter" not in corpus.vocabulary
     search = Search.of_corpus(corpus, [tmp_path / "0.parquet"], Workers(1))
     assert [found.sum() for found in search.matches(["walter", "太平洋"])] == [20, 20]
+
+
+def test_inspect_suggests_names(texts, tmp_path):
+    table(texts).write_csv(tmp_path / "posts.csv")
+    app = typer.Typer()
+    app.command()(inspect)
+    output = CliRunner().invoke(app, [str(tmp_path / "posts.csv"), "--rows", "0"]).output
+    assert "walter mondale" in output
+    assert "鬼滅の刃" in output
 
 
 def test_spellings_are_as_people_wrote_them(texts, build):

@@ -8,7 +8,8 @@ from wadai.cli.reading import Posts, with_reading
 from wadai.cli.summary import printable
 from wadai.read.options import ReadOptions, check_zone
 
-_MOST_INPUTS = 20
+_MOST_INPUTS, _MOST_NAMES = 20, 15
+_SAMPLE = 20_000  # posts, in which to look for names
 
 
 @with_reading
@@ -27,6 +28,7 @@ def inspect(
     from wadai.core.parquet import scan
     from wadai.core.workers import Workers
     from wadai.read.spool import spool_posts
+    from wadai.text.vocabulary import suggest_names
 
     zone = check_zone(reading.get("tz", "UTC"))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Workers() as workers:
@@ -41,6 +43,9 @@ def inspect(
             tagged=(pl.col("hashtags").list.len() > 0).sum(),
         )
         facts, first = totals.collect().row(0, named=True), table.head(rows).collect().to_dicts()
+        sample = table.select("text").gather_every(-(-spool.log.posts // _SAMPLE))
+        with progress.shown():
+            names = suggest_names(sample.collect(engine="streaming")["text"]).head(_MOST_NAMES)
 
     log = spool.log
     for entry in log.inputs[:_MOST_INPUTS]:
@@ -55,6 +60,8 @@ def inspect(
     _say(f"Accounts: {facts['accounts']:,}")
     _say(f"Reposts:  {facts['reposts']:,}")
     _say(f"Tagged:   {facts['tagged']:,}")
+    if len(names):
+        _say(f"Names:    {', '.join(names)}")
     for note in log.notes:
         _say(f"Note:     {note}")
     for post in first:

@@ -58,6 +58,8 @@ class TextCutter:
                 (is_chinese(wide), partial(self._cut_texts, chinese=True)),
                 otherwise=partial(self._cut_texts, chinese=False),
             )
+        if self.first_rules or self.japanese != "content":  # these leave out what is no noun
+            pieces = pieces.marked_opaque(contents.str.contains(r"[^\x00-\x7f]|<U\+").to_numpy())
         is_entry = pieces.table["text"].str.starts_with(_ENTRY).to_numpy()
         return _count_lone_fillers(drop_function_words(pieces, exempt=is_entry))
 

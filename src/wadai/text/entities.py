@@ -23,17 +23,18 @@ URL = (
     rf"|{_EDGE}(?:{_LABEL}\.)+(?:{_ENDING}{_EDGE}{_TAIL}|[a-z]{{2}}/{_PATH}))"
 )
 _HOST = rf"{_LABEL}(?:\.{_LABEL})+"
-_NAME = r"[a-zA-Z0-9_]+(?:[.-][a-zA-Z0-9_]+)*"
+_NAME = rf"[{_LATIN}_]+(?:[.-][{_LATIN}_]+)*"
 # A name takes in its dots and hyphens, as on Bluesky and Instagram, and a Mastodon host.
 MENTION = "|".join(
     [
         rf"(?:(?-u:\B)|{_EDGE}RT)[@＠]{_NAME}(?:@{_HOST})?",
-        r"(?:^|[\s(])/?u/[a-zA-Z0-9_-]{3,}",  # Reddit
+        rf"/?{_EDGE}u/[a-zA-Z0-9_-]{{3,}}",  # Reddit
         r"<@[!&]?[A-Z0-9]+>",  # Discord and Slack
         r"(?:^|\s|/|回复|回覆)@\p{Han}[\p{Han}a-zA-Z0-9_-]{1,29}(?:[:：\s]|$)",  # Weibo
+        r"^@[ぁ-ー一-龥가-힣ก-๎][ぁ-ー一-龥가-힣ก-๎a-zA-Z0-9_.-]+\s",  # a reply on YouTube
     ]
 ).join(["(?:", ")"])
-EMAIL = rf"[a-zA-Z0-9][a-zA-Z0-9._%+-]*@{_HOST}"
+EMAIL = rf"[a-zA-Z0-9][a-zA-Z0-9._%+-]*[@＠]{_HOST}"
 REPOST_PREFIX = r"^RT\s@[a-zA-Z0-9_]+(?:(?:[.@-][a-zA-Z0-9_]+)*:)?\s?"
 
 _TAG_CHARACTER = r"\p{L}\p{M}\p{Nd}_\u200c\u200d\ua67e\u05be\u05f3\u05f4～〜゛゜゠・〃\u0f0b\u0f0c·"

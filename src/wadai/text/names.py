@@ -63,7 +63,7 @@ def learn_names(
 ) -> pl.DataFrame:
     """Return each name's `text`, `word` (with _ for a space), `uses` and `pieces`, by uses."""
     levels, found = list(_common_runs(pieces)), [_FOUND.to_frame()]
-    within = np.zeros(0, np.int64)  # for each run, the uses of the commonest name that holds it
+    within: Ints = np.zeros(0, np.int64)  # by run: the uses of the commonest name that holds it
     for length, level in reversed(list(enumerate(levels, 2))):
         longer = levels[length - 1] if levels[length - 1 :] else None
         within = _pass_down(within, longer, level) if longer else np.zeros_like(level.uses)

@@ -103,6 +103,15 @@ class Pieces:
         """Say which rows of the table have any of these roles."""
         return np.asarray(self.roles & role > 0)
 
+    def rows_with(self, role: int) -> Bools:
+        """Say which rows have a piece with any of these roles."""
+        wanted, found = self.has(role), np.zeros(self.n_rows, bool)
+        first = 0
+        for block in self.blocks() if wanted.any() else ():
+            found[first + block.rows_at(np.flatnonzero(wanted.take(block.ids)))] = True
+            first += block.n_rows
+        return found
+
     def rows_at(self, places: Ints) -> Ints:
         return np.searchsorted(self.offsets, places, side="right") - 1
 
@@ -122,6 +131,13 @@ class Pieces:
         ids = np.insert(self.ids, places, after.ids + len(self.table))
         table = pl.concat([self.table, after.table], rechunk=True)
         return Pieces(table, self.offsets + after.offsets, ids)
+
+    def marked_opaque(self, rows: Bools) -> "Pieces":
+        """End some rows with an empty piece that says that a query would cut them otherwise."""
+        if not rows.any():
+            return self
+        mark = piece_table(pl.Series([""]), None, OPAQUE)
+        return self.append(Pieces(mark, offsets_of(rows), np.zeros(rows.sum(), np.int32)))
 
     def changed(self, places: Ints, **columns: pl.Expr | pl.Series) -> "Pieces":
         """Give the pieces at `places` other columns, and leave their other uses alone."""

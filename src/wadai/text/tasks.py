@@ -74,7 +74,8 @@ def cut_posts(tokenizer: Tokenizer, posts: pl.DataFrame) -> Pieces:
     pairs = given.rows().astype(np.int64) * len(given.strings) + given.ids
     given = given.keep(~is_tag[given.ids] | pl.Series(pairs).is_first_distinct().to_numpy())
     table = piece_table(given.strings, given.strings, np.where(is_tag, 0, GIVEN | OPAQUE))
-    return pieces.append(Pieces(table, given.offsets, given.ids))
+    pieces = pieces.append(Pieces(table, given.offsets, given.ids))
+    return pieces.marked_opaque(has_tokens.to_numpy())
 
 
 def _given(lists: pl.Series) -> Tokens:

@@ -11,7 +11,7 @@ from wadai.core.arrays import Array, Bools, Ints
 from wadai.text.kernels import copy_rows, frozen, number_by_first_use
 
 
-def offsets_of(lengths: Ints) -> Ints:
+def offsets_of(lengths: Ints | Bools) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     offsets[1:] = lengths
     return np.cumsum(offsets, out=offsets)

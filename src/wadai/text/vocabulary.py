@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Bools, Ints
+from wadai.text.cleaning import content
 from wadai.text.kernels import frozen, put_names_in
 from wadai.text.languages import english
 from wadai.text.names import learn_names
@@ -130,6 +131,11 @@ class Vocabulary:
         best = forms.sort("uses", "form", descending=[True, False]).unique("id", keep="first")
         best = best.sort("id")
         return self.words.clone().scatter(best["id"], best["form"])
+
+
+def suggest_names(texts: pl.Series) -> pl.Series:
+    """Return the names that would be learnt from some posts' texts, commonest first."""
+    return learn_names(Tokenizer().cut(content(texts).unique(maintain_order=True)))["text"]
 
 
 def _heads(pieces: pl.DataFrame, is_word: Bools) -> tuple[Ints, Ints]:

@@ -1,10 +1,11 @@
 """Runs queries, many at a time, on posts that are at hand or stored."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -27,6 +28,12 @@ POST_COLUMNS = ("text", "hashtags", "user", "is_repost")
 _BLOCK = 1 << 17  # texts to a task
 
 
+class _Rows(NamedTuple):
+    offsets: Ints
+    ids: Ints
+    row_of_text: Ints | None = None  # −1 for a text that is not here
+
+
 @dataclass(frozen=True, eq=False)
 class Search:
     """Post i has the pieces of row `text[i]`, and is row i of `written`.
@@ -42,6 +49,7 @@ class Search:
     written: pl.LazyFrame  # each post's `text`, for what pieces leave out
     corpus: Corpus | None = None
     n_jobs: int = 1
+    recut: _Rows | None = None  # in the place of some rows of `pieces`, with the same table
 
     @classmethod
     def of_posts(cls, posts: pl.DataFrame) -> Self:
@@ -60,15 +68,20 @@ class Search:
         A query finds the same posts whatever the settings of an analysis, so texts that were not
         cut by the default rules are first cut again.
         """
-        pieces = corpus.pieces
+        pieces, recut = corpus.pieces, None
         if pieces.has(OPAQUE).any():
-            firsts = np.unique(corpus.text, return_index=True)[1]
-            order = np.argsort(firsts)
+            post_of = np.zeros(corpus.n_texts, np.int64)
+            post_of[corpus.text] = np.arange(corpus.n_posts)
+            # Version 0.1 stored nothing of a text without words.
+            rows = np.sort(post_of[pieces.rows_with(OPAQUE) | (np.diff(pieces.offsets) == 0)])
             cut = partial(cut_slice, Tokenizer(), own_tokens=False)
-            pieces = Pieces.stack(list(workers.map(cut, _slices(parts, firsts[order]))))
-            pieces = pieces.take(np.argsort(order)).compact()
+            new = Pieces.stack([pieces.take(rows[:0]), *workers.map(cut, _slices(parts, rows))])
+            row_of_text = np.full(corpus.n_texts, -1, np.int32)
+            row_of_text[corpus.text[rows]] = np.arange(len(rows))
+            pieces = replace(pieces, table=new.table)
+            recut = _Rows(new.offsets, new.ids, row_of_text)
         posts = corpus.text, corpus.account, corpus.accounts, corpus.is_repost
-        return cls(pieces, *posts, scan(list(parts)).select("text"), corpus, workers.count)
+        return cls(pieces, *posts, scan(list(parts)).select("text"), corpus, workers.count, recut)
 
     def matches(self, queries: Queries) -> Iterator[Bools]:
         """Say, for each query, which posts it finds."""
@@ -142,43 +155,40 @@ class Search:
             found |= {term: column.to_numpy() for term, column in zip(tests, met, strict=True)}
         return found
 
-    def _places(self, spans: dict[Term, tuple[int, int]], rows: Ints) -> dict[Term, Ints]:
-        """Return where in `rows`, within its own span of them, each term has a text."""
+    def _places(self, spans: dict[Term, tuple[int, int]], texts: Ints) -> dict[Term, Ints]:
+        """Return where in `texts`, within its own span of them, each term finds one."""
         found: dict[Term, Ints] = {}
-        counted = [term for term in spans if term.kind == "counted" and self.corpus]
+        counted = {term: span for term, span in spans.items() if term.kind == "counted"}
         if self.corpus and counted:
-            finder = _word_finder(counted, self.corpus), np.arange(len(counted))
-            texts = self.corpus.offsets, self.corpus.words
-            found |= self._scan({term: spans[term] for term in counted}, *finder, *texts, rows)
+            finder = _word_finder(list(counted), self.corpus)
+            find = partial(_find, finder, [_Rows(self.corpus.offsets, self.corpus.words)])
+            found |= self._scan(counted, find, np.arange(len(counted)), texts)
         if others := {term: span for term, span in spans.items() if term not in found}:
-            # Before an analysis no word has been counted, so `word:flood` is then `flood`.
-            terms = [
-                Term("word", t.text.replace("_", " ")) if t.kind == "counted" else t for t in others
-            ]
-            texts = self.pieces.offsets, self.pieces.ids
-            found |= self._scan(others, *self._finders(terms), *texts, rows)
+            finder, term_of_phrase = self._finders(list(others))
+            stored = _Rows(self.pieces.offsets, self.pieces.ids)
+            find = partial(_find, finder, [self.recut, stored] if self.recut else [stored])
+            found |= self._scan(others, find, term_of_phrase, texts)
         return found
 
     def _scan(
         self,
         spans: dict[Term, tuple[int, int]],
-        finder: PhraseFinder,
+        find: Callable[[Ints], Iterator[tuple[Ints, Ints]]],
         term_of_phrase: Ints,
-        offsets: Ints,
-        ids: Ints,
-        rows: Ints,
+        texts: Ints,
     ) -> dict[Term, Ints]:
         starts, stops = np.array(list(spans.values())).T
 
-        def keys_in(first: int) -> Ints:
-            phrase, _, _, place = finder.in_rows(offsets, ids, rows[first : first + _BLOCK])
-            term, place = term_of_phrase[phrase].astype(np.int64), place + first
-            keys: Ints = term << 32 | place
-            return keys[np.flatnonzero((starts[term] <= place) & (place < stops[term]))]
+        def keys_in(first: int) -> list[Ints]:
+            keys = []
+            for phrase, place in find(texts[first : min(first + _BLOCK, stops.max())]):
+                term, place = term_of_phrase[phrase].astype(np.int64), place + first
+                keys.append((term << 32 | place)[(starts[term] <= place) & (place < stops[term])])
+            return keys
 
         with Workers(self.n_jobs) as workers:
             blocks = workers.map(keys_in, range(starts.min(), stops.max(), _BLOCK))
-            keys = np.concatenate([np.zeros(0, np.int64), *blocks])
+            keys = np.concatenate([np.zeros(0, np.int64), *chain.from_iterable(blocks)])
         keys.sort()
         bounds = np.searchsorted(keys, np.arange(1, len(spans), dtype=np.int64) << 32)
         return dict(zip(spans, np.split(keys & 0xFFFFFFFF, bounds), strict=True))
@@ -196,6 +206,18 @@ class Search:
         times = self.corpus.time if self.corpus else np.arange(len(self.text))
         order = np.argsort(times, kind="stable").astype(np.int32)
         return order, times[order]
+
+
+def _find(finder: PhraseFinder, sources: list[_Rows], texts: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Yield phrases and their places in `texts`, each read from the first source that has it."""
+    places = np.arange(len(texts))
+    for offsets, ids, row_of_text in sources:
+        here, rows = places, texts[places]
+        if row_of_text is not None:
+            rows = row_of_text[rows]
+            here, places, rows = places[rows >= 0], places[rows < 0], rows[rows >= 0]
+        phrase, _, _, place = finder.in_rows(offsets, ids, rows)
+        yield phrase, here[place]
 
 
 def _trees(queries: Queries) -> list[Query]:

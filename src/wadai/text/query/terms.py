@@ -42,6 +42,10 @@ class TermFinders:
 
     def __call__(self, terms: Sequence[Term]) -> tuple[PhraseFinder, Ints]:
         """Return the automaton, and the number of the term of each of its phrases."""
+        # Before an analysis no word has been counted, so `word:flood` is then `flood`.
+        terms = [
+            Term("word", t.text.replace("_", " ")) if t.kind == "counted" else t for t in terms
+        ]
         table = pl.DataFrame(
             [(term.kind, term.text) for term in terms],
             {"kind": pl.String, "text": pl.String},
