@@ -164,7 +164,7 @@ def follow(
 def follow_all(
     index: Index, clock: Ints, queries: Ints, costs: Floats, pauses: Floats, spans: Ints
 ) -> None:
-    """Widen the spans. Only their ends pay for time, so that a story keeps its faint beginnings."""
+    """Widen the spans. Only their ends pay for time, so that a story keeps a faint beginning."""
     for row, query in enumerate(queries):
         spans[row, 1] = 1 + follow(
             index, clock, query, spans[row, 1] - 1, 1, costs[row], pauses[row]

@@ -36,22 +36,29 @@ def find_seeds(stream: Stream, size: str, workers: Workers) -> Seeds:
     """Test every word in every window of one size that is full enough to hold a seed."""
     windows = Bins.spanning(stream.first, stream.last, size, stream.tz, most=None)
     starts, index = stream.at(windows.edges), stream.index
+    within_a_day = bin_length(size) < DAY
+    if within_a_day:  # a saying's weight comes from copies that may be hours later
+        index = index._replace(weight=np.ones_like(index.weight))
     exposure = np.diff(np.append(0, np.cumsum(index.weight, dtype=np.float64))[starts])
-    tested = exposure >= parameters.LEAST_SUPPORT
-    if bin_length(size) < DAY:  # dates without times say nothing of the hour
+    history = History.of(windows.times, exposure)
+    n_references = np.sum(history.references >= 0, axis=1)[history.period]
+    tested = (exposure >= parameters.LEAST_SUPPORT) & (
+        n_references >= parameters.FEWEST_HISTORY // 2
+    )
+    if within_a_day:  # dates without times say nothing of the hour
         first, last = starts[:-1].clip(max=len(stream) - 1), starts[1:] - 1
         tested &= stream.time[first] < stream.time[last]
-    history = History.of(windows.times, exposure)
     window = np.repeat(np.arange(len(windows), dtype=np.int32), np.diff(starts))
     uses = np.diff(index.word_starts)
     tasks = even_spans(uses + 1, PLACES_A_TASK) if len(uses) else [(0, 0)]
     parts = workers.map_here(partial(_predict_words, index, window, tested, history), tasks)
-    words, bins, support, estimates = map(np.concatenate, zip(*parts, strict=True))
+    words, bins, support, estimates, n_cells = map(np.concatenate, zip(*parts, strict=True))
 
     baseline = pool(estimates, words, bins, history)
     expected = baseline.present * exposure[bins]
     high = np.flatnonzero(support >= parameters.SEED_RATIO * expected)
-    n_tests = np.count_nonzero(tested) * max(1, np.sum(uses >= parameters.LEAST_SUPPORT))
+    # A word that is absent from a window is no test: counts are whole, and most are zero.
+    n_tests = n_cells.sum()
     log_p = log_chance(support[high], expected[high], baseline.take(high)) + np.log(max(n_tests, 1))
     bins, length = bins[high], np.full(len(high), bin_length(size))
     return Seeds(
@@ -61,14 +68,14 @@ def find_seeds(stream: Stream, size: str, workers: Workers) -> Seeds:
 
 def _predict_words(
     index: Index, window: Ints, tested: Bools, history: History, words: tuple[int, int]
-) -> tuple[Ints, Ints, Floats, Floats]:
+) -> tuple[Ints, Ints, Floats, Floats, Ints]:
     room = index.word_starts[words[1]] - index.word_starts[words[0]]
     cells = Cells(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
-    n = _count_support(index, window, *words, float(parameters.LEAST_SUPPORT), *cells)
+    n, n_cells = _count_support(index, window, *words, float(parameters.LEAST_SUPPORT), *cells)
     cells = Cells(*(column[:n] for column in cells))
     wanted = (cells.counts >= parameters.LEAST_SUPPORT) & tested[cells.bins]
     series, bins, support = (column[wanted] for column in cells)
-    return series, bins, support, predict(cells, wanted, history)
+    return series, bins, support, predict(cells, wanted, history), np.array([n_cells])
 
 
 @kernel
@@ -81,8 +88,11 @@ def _count_support(
     series: Ints,
     bins: Ints,
     support: Floats,
-) -> int:
-    """List the cells of those words that reach `least` somewhere. An author counts once a cell."""
+) -> tuple[int, int]:
+    """List the cells of those words that reach `least` somewhere. An author counts once a cell.
+
+    Return how many those are, and how many cells all the words have.
+    """
     latest = np.full(index.author.max() + 1, -1, np.int64)
     n = serial = 0
     for word in range(first, last):
@@ -100,4 +110,4 @@ def _count_support(
             most = max(most, support[n - 1])
         if most < least:
             n = begun
-    return n
+    return n, serial

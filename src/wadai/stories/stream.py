@@ -2,7 +2,8 @@
 
 A *saying* is one text on one day, with all its copies. Any post may be reposted by chance, so a
 saying weighs one, or √(n / n₀) if its n accounts are more than the n₀ that is ordinary that day.
-A saying's *place* is its number in order of time.
+Rewording a text shows more interest than reposting it, so near-copies are one saying only as far as
+they are ordinary in the collection. A saying's *place* is its number in order of time.
 """
 
 from copy import copy
@@ -41,7 +42,14 @@ class Stream:
         day_starts = np.searchsorted(corpus.time[rows], self.days.edges)
         self.place = np.full(corpus.n_posts, -1, np.int32)  # of each post's saying
         firsts = np.empty(len(rows), np.int32)
-        n = _fold(rows, day_starts, self.wording, np.full(corpus.n_texts, -1), self.place, firsts)
+        n = _fold(
+            rows,
+            day_starts,
+            _folds(copy_of)[corpus.text],
+            np.full(corpus.n_texts, -1),
+            self.place,
+            firsts,
+        )
         self.row: Ints = firsts[:n].copy()  # each saying's first post
         self.time: Ints = corpus.time[self.row]
         self.posts: Ints = np.bincount(self.place[rows], minlength=n).astype(np.int32)
@@ -122,6 +130,18 @@ class Stream:
                 ordinary = np.quantile(day, 1 - parameters.RARE_COPIES, method="lower")
                 weights[start:stop] = np.sqrt(np.maximum(day / ordinary, 1))
         return weights
+
+
+def _folds(copy_of: Ints) -> Ints:
+    """Give each text the number of its fold: as many near-copies as the median text has."""
+    sizes = np.bincount(copy_of)
+    ordinary = int(np.median(sizes[copy_of]))
+    if ordinary == 1:
+        return np.arange(len(copy_of), dtype=np.int32)
+    order = np.argsort(copy_of, kind="stable").astype(np.int32)
+    folds, before = np.empty_like(order), (np.cumsum(sizes) - sizes)[copy_of[order]]
+    folds[order] = order[before + (np.arange(len(order)) - before) // ordinary * ordinary]
+    return folds
 
 
 @kernel
