@@ -26,7 +26,7 @@ from wadai.read.formats.records import Platform, PlatformReader
 from wadai.read.formats.tabular import TableReader
 from wadai.read.options import ReadOptions, suggestion
 from wadai.read.platforms import PLATFORMS, bluesky, x_archive
-from wadai.read.sources import Input
+from wadai.read.sources import Input, is_reader
 
 _EMPTY = re.compile(rb"\s*+(?:(?:window\.YTD\.[\w.]+\s*=\s*)?\[\s*\];?\s*)?")
 _CONTAINERS = ("csv", "json", "parquet", "excel")
@@ -48,6 +48,9 @@ def find_readers(
         score, shape = partial(columns.header_score, options=options), partial(_shape, options)
         inputs = bundled(inputs, options.get("encoding"), score, shape, scratch)
     for item in inputs:
+        if is_reader(item):
+            readers.append(item)
+            continue
         before, named = (len(readers), len(passed_over)), getattr(item, "named", True) is not False
         contents = list(open_input(item, options, scratch))
         for found in contents:

@@ -142,9 +142,13 @@ def is_frame(source: Source) -> bool:
     return hasattr(source, "collect_schema") or hasattr(source, "iloc")
 
 
+def is_reader(source: Source) -> bool:
+    return not is_frame(source) and hasattr(source, "pieces")
+
+
 def find_inputs(source: Source, scratch: Path, notes: list[str]) -> Iterator[Any]:
-    """Yield the Inputs and frames that `source` stands for. Pipes and tars go to `scratch`."""
-    if is_frame(source):
+    """Yield the Inputs, frames and Readers of `source`. Pipes and tars go to `scratch`."""
+    if is_frame(source) or is_reader(source):
         yield source
     elif isinstance(source, str | os.PathLike):
         name = str(os.fspath(source))
@@ -183,6 +187,13 @@ def _named(name: str, scratch: Path, notes: list[str]) -> Iterator[Input]:
                 yield from _named(match, scratch, notes)
     else:
         raise WadaiError(f"There is no file or folder {name!r}; check the name.")
+
+
+def data_files(root: Path, scratch: Path) -> list[str]:
+    """Return the files under a folder that may hold posts, rotated ones among them."""
+    keys = [key for key in _walk(root, scratch) if not _UNWANTED.search(key)]
+    keys = archives.without_filler(keys, _DATA_FILE)
+    return [key for key in keys if _DATA_FILE.search(re.sub(r"[.-][\d_-]+$", "", key))]
 
 
 def _walk(root: Path, spool: Path) -> Iterator[str]:

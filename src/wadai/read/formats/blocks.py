@@ -52,6 +52,8 @@ class TextFile:
         self._returns_end_lines = False
         start = self.start()
         self._returns_end_lines = bool(re.match(rb"[^\r\n]*\r+[^\r\n]", start))  # as old Macs did
+        is_wide = self.encoding.startswith(("utf-16", "utf-32"))
+        self.is_appendable = stream.plain and not is_wide and not self._returns_end_lines
 
     def start(self) -> bytes:
         """Return the first bytes, which may end within a record."""

@@ -42,10 +42,10 @@ class CsvTable:
         self._backslashes = not self._regular(data) and self._regular(_doubled(data))
 
     def head(self) -> pl.DataFrame:
-        return self.load(self.text.head(self._cut), self.names, Batch())
+        return self.load(self.text.head(self.cut), self.names, Batch())
 
     def pieces(self) -> Iterator[Block]:
-        return (block.light() for block in self.text.blocks(self._cut))
+        return (block.light() for block in self.text.blocks(self.cut))
 
     def load(self, block: Block, names: Sequence[str], batch: Batch) -> pl.DataFrame:
         data = block.load().removesuffix(b"\x1a")  # the end mark of DOS
@@ -95,7 +95,7 @@ class CsvTable:
             cells = cells.rename(lambda number: self.names[int(number)])
             return cells.with_columns(_line=lines[wanted])
 
-    def _cut(self, data: bytes) -> int:
+    def cut(self, data: bytes) -> int:
         """Return the end of the last whole row."""
         masked = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if self._backslashes else data
         if not self._regular(masked):

@@ -41,7 +41,7 @@ def is_json(start: bytes) -> bool:
 
 def _is_lines(start: bytes) -> bool:
     lines = [line for line in start.split(b"\n", 20)[:20] if line.strip()]
-    whole = [line.startswith(b"{") and _is_object(line) for line in lines]
+    whole = [line.startswith(b"{") and is_object(line) for line in lines]
     if not any(whole) or re.match(rb"\s*\[|window", start):
         return False
     # A wrapper's list may have a record on each line.
@@ -50,7 +50,7 @@ def _is_lines(start: bytes) -> bool:
     return 2 * sum(whole) >= len(lines) - 1 and not is_wrapped
 
 
-def _is_object(line: bytes) -> bool:
+def is_object(line: bytes) -> bool:
     try:
         return bool(decode(line, type=Raw))
     except _UNPARSED:
@@ -77,11 +77,11 @@ class JsonFile:
         self.text, self.name = text, text.name
         self.effort = Effort(one_task=text.one_task, json_bytes=text.size)
         start = text.start()
-        self.opening, self._lines = start[:100], _is_lines(start)
-        if start.lstrip().startswith(b"{") and not self._lines:  # the lines may be long
+        self.opening, self.is_lines = start[:100], _is_lines(start)
+        if start.lstrip().startswith(b"{") and not self.is_lines:  # the lines may be long
             start = next(text.blocks(len)).data
-            self._lines = _is_lines(start)
-        self._level, self.envelope = (0, {}) if self._lines else _open_list(start)
+            self.is_lines = _is_lines(start)
+        self._level, self.envelope = (0, {}) if self.is_lines else _open_list(start)
 
     def head(self) -> list[Any]:
         records = self.records(next(self.pieces(limits.HEAD_BYTES)), Batch())
@@ -94,7 +94,7 @@ class JsonFile:
             ends = spans(data, depth, self._level)[1]
             return int(ends[-1]) if ends.size else 0
 
-        for block in self.text.blocks(whole_lines if self._lines else whole_objects, size):
+        for block in self.text.blocks(whole_lines if self.is_lines else whole_objects, size):
             yield replace(block.light(), depth=depth)
             depth = self._level
 
@@ -102,7 +102,7 @@ class JsonFile:
         self, piece: Block, batch: Batch, wanted: Wanted | None = None
     ) -> Iterator[tuple[int, Any]]:
         data, parse = piece.load(), _decoder(wanted).decode
-        if self._lines:
+        if self.is_lines:
             for line, text in enumerate(io.BytesIO(data), piece.line) if may_nest(data) else ():
                 if text.count(b"[") + text.count(b"{") > limits.NESTING:
                     self._check_nesting(line, brackets(text)[2].max(initial=0))
@@ -127,7 +127,7 @@ class JsonFile:
 
     def columns(self, piece: Block, keys: tuple[str, ...], wanted: Wanted) -> Columns | None:
         """Parse a piece in one call, if each of its lines is an object with the first key."""
-        if not self._lines or may_nest(data := piece.load()):
+        if not self.is_lines or may_nest(data := piece.load()):
             return None
         with suppress(*_UNPARSED):
             rows = _row_decoder(keys, wanted).decode_lines(data)
@@ -192,6 +192,14 @@ def _shape(wanted: Wanted) -> Any:
         picked = make("Picked", keys, total=False)
         shape = picked | list[Any] | str | int | float | bool | None
     return shape
+
+
+def lenient_decode(text: bytes) -> Any:
+    """Return a message's JSON, or None."""
+    try:
+        return decode(text)
+    except _UNPARSED:
+        return _loads(text)
 
 
 def _loads(text: bytes) -> Any:

@@ -20,6 +20,7 @@ from wadai.read.log import DAMAGED
 
 Record = dict[str, Any]
 NOTHING: Record = {}  # stands in for an absent object
+_MISSHAPEN = "not a whole {} record"
 
 
 class Post(Struct, gc=False):
@@ -115,7 +116,15 @@ class PlatformReader:
         return self.file.pieces()
 
     def read(self, piece: Block, batch: Batch) -> pl.DataFrame:
-        return batch.point_out_untimed(self.frame(self.posts(piece, batch, self.context()), batch))
+        records = unwrapped(self.file, piece, self.path, batch, self.platform.wanted)
+        try:
+            posts = posts_of(records, self.platform, self.context(), batch)
+        except Unsupported as error:
+            raise WadaiError(
+                f"{self.name} holds {error}, which wadai cannot read; "
+                "export them as a CSV with a time and a text."
+            ) from None
+        return batch.point_out_untimed(frame_of(posts, self.format, batch))
 
     def context(self) -> Any:
         if self.platform.context is None:
@@ -134,37 +143,34 @@ class PlatformReader:
             f"One of {', '.join(files)} beside {self.name} is damaged; export the archive again."
         )
 
-    def posts(self, piece: Block, batch: Batch, context: Any) -> list[Post]:
-        posts, read = [], self.platform.posts
-        for line, record in unwrapped(self.file, piece, self.path, batch, self.platform.wanted):
-            try:
-                for post in read(record, batch, context):
-                    if not isinstance(post, str):
-                        post.line = line
-                        posts.append(post)
-                    elif post == DAMAGED:
-                        self._misshapen(line, batch)
-                    else:
-                        batch.skipped[post] += 1
-            except MISSHAPEN:
-                self._misshapen(line, batch)
-            except Unsupported as error:
-                raise WadaiError(
-                    f"{self.name} holds {error}, which wadai cannot read; "
-                    "export them as a CSV with a time and a text."
-                ) from None
-        return posts
 
-    def frame(self, posts: list[Post], batch: Batch) -> pl.DataFrame:
+def posts_of(
+    records: Iterable[tuple[int, Any]], platform: Platform, context: Any, batch: Batch
+) -> list[Post]:
+    """Return the posts of records, which come with their lines."""
+    posts, read = [], platform.posts
+    for line, record in records:
         try:
-            return _frame(posts)
-        except TypeError:
-            for post in (post for post in posts if not _is_sound(post)):
-                self._misshapen(post.line, batch)
-            return _frame(list(filter(_is_sound, posts)))
+            for post in read(record, batch, context):
+                if not isinstance(post, str):
+                    post.line = line
+                    posts.append(post)
+                elif post == DAMAGED:
+                    batch.damaged(line, _MISSHAPEN.format(platform.name))
+                else:
+                    batch.skipped[post] += 1
+        except MISSHAPEN:
+            batch.damaged(line, _MISSHAPEN.format(platform.name))
+    return posts
 
-    def _misshapen(self, line: int, batch: Batch) -> None:
-        batch.damaged(line, f"not a whole {self.format} record")
+
+def frame_of(posts: list[Post], format: str, batch: Batch) -> pl.DataFrame:
+    try:
+        return _frame(posts)
+    except TypeError:
+        for post in (post for post in posts if not _is_sound(post)):
+            batch.damaged(post.line, _MISSHAPEN.format(format))
+        return _frame(list(filter(_is_sound, posts)))
 
 
 def _frame(posts: list[Post]) -> pl.DataFrame:

@@ -47,7 +47,7 @@ class TableReader:
         if guessed:
             taken = ", ".join(f"{self.columns[role]!r} as the {role}" for role in guessed)
             notes.append(f"{self.name}: by what they hold, read {taken}.")
-        self._tz, self._text_is_given = options["tz"], "text_column" in options
+        self._tz, self.checks_texts = options["tz"], "text_column" not in options
         headers = (self.columns.get(role, "") for role in ("clock", "time"))
         named = (zones.of_header(self.name, header, self._tz) for header in headers)
         self.zone: str = next(filter(None, named), None) or export.zone or self._tz
@@ -130,7 +130,7 @@ class TableReader:
         """Stop if most posts have no text while it may lie in another column."""
         own = rows.filter(~self._is_repost().fill_null(False)) if "repost" in self._roles else rows
         empty = own.filter(pl.col("text").fill_null("") == "")["_line"]
-        if self._text_is_given or "tokens" in self._roles or 2 * len(empty) <= own.height:
+        if not self.checks_texts or "tokens" in self._roles or 2 * len(empty) <= own.height:
             return
         used = {name for names in self._roles.values() for name in names}
         others = [name for name in self.table.names if name not in used][:500]

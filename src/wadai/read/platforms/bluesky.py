@@ -9,6 +9,7 @@ from wadai.read.formats.records import NOTHING, Platform, Post, Record
 from wadai.read.log import DELETED, NOT_A_POST
 
 _POST, _REPOST, _PROFILE = "app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.actor.profile"
+COLLECTIONS = (_POST, _REPOST, _PROFILE)
 _YEAR_2006 = 1136073600
 _BACKDATED = "{} posts are dated over a day before the server saw them, and keep that date"
 _TAKEN_DOWN = ("!takedown", "!suspend", "!hide")  # labels of moderation
