@@ -108,7 +108,7 @@ def test_a_closed_bluesky_account_loses_its_posts(tmp_path):
     posts, _ = read(
         [SAMPLES / "bluesky_jetstream.jsonl", save(tmp_path / "a", json.dumps(closing))]
     )
-    assert posts.height == 3
+    assert posts.height == 2  # a repost of one of them goes too
     assert did not in posts["user"]
 
 
