@@ -264,6 +264,15 @@ def test_headlines_quotations_greetings_and_one_accounts_repeats_are_no_campaign
     assert found.shared_links["text", "accounts"].rows() == [(f"{headline} https://a.org/0", 40)]
 
 
+def test_a_turn_of_phrase_that_each_fills_in_is_no_campaign(spread):
+    phrase = "The best part of any long journey is the {} and the {}, so much for the {} after all"
+    filled = [phrase.format(*words.split()) for words in sentences(40, 3)]
+    swapped = [LETTER.replace(LETTER.split()[n % 14], WORDS[n], 1) for n in range(40)]
+    assert spread(posts_of(filled + swapped)).campaigns["first_post", "posts"].rows() == [
+        ("post-40", 40)
+    ]
+
+
 def test_with_nothing_to_say_every_table_is_empty_and_keeps_its_columns(spread):
     full = spread(debate("rioters", ""), posts_of([LETTER] * 10, reposts=1), users=USERS)
     for users in None, USERS:

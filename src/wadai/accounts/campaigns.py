@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wadai.accounts.sets import run_starts
+from wadai.accounts.sets import run_starts, sorted_pairs
 from wadai.accounts.stored import StoredPosts
 from wadai.core.arrays import Bools, Ints
 from wadai.core.bins import DAY, MINUTE, as_times
@@ -15,8 +15,12 @@ from wadai.text.near_copies import is_distinctive
 
 FEWEST_ACCOUNTS = 10
 LONGEST_PAUSE = 7 * DAY  # after which the same text is another campaign
-# People who share a headline mostly leave it as it is. Posts that nearly all differ were varied.
-VARIED_SHARE, FEWEST_VARIED = 0.9, 20
+# A content word is free if under FIXED of the posts have it. A mean post may have this many free
+# words, or this share.
+FIXED, FREE_WORDS, FREE_SHARE = 0.7, 2, 0.25
+POSTS_READ = 100  # of a wave, to measure that
+# Many who share a headline leave it as it is. A text was varied if its commonest form is rare.
+COMMONEST_SHARE, FEWEST_VARIED = 0.1, 20
 
 # A repost by hand names its source, and a quotation opens with its mark.
 _CREDITED = r"""(?-u:\b)[RMQ]T\W{0,3}@|["“]@\w+:|^(?:@\w+\s+)*["“「『«]"""
@@ -57,7 +61,7 @@ def find_campaigns(
     corpus: Corpus, copy_of: Ints, counted: Bools, stored: StoredPosts, tz: str
 ) -> Campaigns:
     """Find campaigns among the `counted` posts. `copy_of` is each text's group of near-copies."""
-    posts = _waves(_much_copied(corpus, copy_of, counted))
+    posts = _of_one_text(_waves(_much_copied(corpus, copy_of, counted)), corpus)
     text = pl.col("text")
     signs = stored.pick(
         posts["row"].to_numpy(),
@@ -69,9 +73,10 @@ def find_campaigns(
     posts = _waves(posts.hstack(signs).filter(~pl.col("credited")))
 
     time, size = pl.col("time"), pl.len().cast(pl.Int64)
-    is_varied = (size >= FEWEST_VARIED) & (pl.n_unique("variant") >= VARIED_SHARE * size)
+    is_varied = (size >= FEWEST_VARIED) & (pl.max("alike") <= COMMONEST_SHARE * size)
     waves = (
-        posts.group_by("wave")
+        posts.with_columns(alike=pl.len().over("wave", "variant"))
+        .group_by("wave")
         .agg(
             row=pl.first("row"),
             onset=time.first(),
@@ -129,6 +134,26 @@ def _waves(posts: pl.DataFrame) -> pl.DataFrame:
     starts = run_starts(posts["copy_of"].to_numpy(), pauses)
     posts = posts.with_columns(wave=np.repeat(starts, np.diff(starts, append=len(time))))
     return posts.filter(pl.n_unique("account").over("wave") >= FEWEST_ACCOUNTS)
+
+
+def _of_one_text(posts: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
+    """Leave out the waves that are a turn of phrase, which each post fills with other words."""
+    starts, texts = run_starts(posts["wave"].to_numpy()), corpus.text[posts["row"].to_numpy()]
+    sizes, is_one_text = np.diff(starts, append=len(texts)), np.zeros(len(starts), bool)
+    for low in range(0, len(starts), _BLOCK // POSTS_READ):
+        some = slice(low, low + _BLOCK // POSTS_READ)
+        n_read = np.minimum(sizes[some], POSTS_READ)
+        wave = np.repeat(np.arange(len(n_read)), n_read)
+        place = np.arange(len(wave)) - (n_read.cumsum() - n_read)[wave]
+        held = corpus.counts(texts[starts[some][wave] + place * sizes[some][wave] // n_read[wave]])
+        owners, words = sorted_pairs(np.repeat(wave, np.diff(held.indptr)), held.indices)
+        firsts = run_starts(owners, words)
+        shares = np.diff(firsts, append=len(words)) / n_read[owners[firsts]]
+        length, free = (
+            np.bincount(owners[firsts], s, len(n_read)) for s in (shares, shares * (shares < FIXED))
+        )
+        is_one_text[some] = free <= np.maximum(FREE_WORDS, FREE_SHARE * length)
+    return posts.filter(np.repeat(is_one_text, sizes))
 
 
 def _accounts(posts: pl.DataFrame, names: pl.Series, tz: str) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 
 from wadai.core.arrays import Array, Bools, Ints
 
-BATCH = 1 << 17  # posts
+BATCH = 100_000  # posts
 
 
 @dataclass(frozen=True)

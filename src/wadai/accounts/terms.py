@@ -13,13 +13,14 @@ from scipy import sparse
 from wadai.accounts.sets import PostSets
 from wadai.core.arrays import Bools, Floats, Ints, Sparse
 from wadai.core.kernels import kernel
+from wadai.models.lda.kernels import _prefetch
 from wadai.text.corpus import Corpus
 from wadai.text.pieces import FILLER, INNER, OPAQUE, UNSPACED
 from wadai.text.tokenizer import Tokenizer
 from wadai.text.tokens import take_rows
 
 MOST_BETWEEN = 2
-MOST_TERMS = 512  # that are read of one text
+MOST_TERMS = 510  # of one text: its first 255 words, and the phrases of its first 255 pieces
 _MARK, _CONTENT, _FUNCTION, _CONTINUES = range(4)  # a piece's kind, in its code's last two bits
 _PHRASE = 1 << 62
 
@@ -132,6 +133,13 @@ class Terms:
         words = self.corpus.spellings.gather(np.where(is_phrase, 0, keys)).str.replace_all("_", " ")
         words = words.zip_with(~words.str.starts_with("#"), words.str.replace_all(" ", "_"))
         starts, lengths = spans[is_phrase] >> 8, spans[is_phrase] & 255
+        grows = np.ones(len(starts), bool)
+        while grows.any():  # to the end of the last word
+            following = pieces.ids.take(starts + lengths, mode="clip")
+            grows = (self._codes[following] & 3 == _CONTINUES) & (
+                starts + lengths < len(pieces.ids)
+            )
+            lengths += grows
         bounds = np.column_stack([starts, starts + lengths]).ravel()
         ids = take_rows(bounds, pieces.ids, np.arange(0, len(bounds), 2))[1]
         kinds = self._codes[ids] & 3
@@ -152,27 +160,31 @@ class Terms:
 
 
 @kernel
-def _read(text: Any, texts: tuple[Ints, ...], keys: Ints, spans: Ints) -> int:
-    """Put a text's terms in `keys`, and return their number."""
+def _read(post: int, post_texts: Ints, texts: tuple[Ints, ...], keys: Ints, spans: Ints) -> int:
+    """Put a post's terms in `keys`, and return their number."""
     offsets, words, piece_offsets, ids, codes = texts
+    # A set's texts lie far apart, and waiting for memory would take five times as long as the work.
+    text, last = post_texts[post], post_texts.size - 1
+    soon, later = post_texts[min(post + 3, last)], post_texts[min(post + 6, last)]
+    _prefetch(offsets, later)
+    _prefetch(piece_offsets, later)
+    for ahead in range(0, 64, 16):
+        _prefetch(words, offsets[soon] + ahead // 2)
+        _prefetch(ids, piece_offsets[soon] + ahead)
     n_terms = min(offsets[text + 1] - offsets[text], keys.size // 2)
     for i in range(n_terms):
         keys[i] = words[offsets[text] + i]
-    start, between, run, end = 0, MOST_BETWEEN + 1, 0, piece_offsets[text + 1]
-    for place in range(piece_offsets[text], end):
-        code = codes[np.uint32(ids[place])]
+    start, between, run, first = 0, MOST_BETWEEN + 1, 0, piece_offsets[text]
+    # Without branches, which would be mispredicted at every other piece.
+    for place in range(first, min(piece_offsets[text + 1], first + keys.size // 2)):
+        code = codes[np.uint32(ids[np.uint64(place)])]
         kind, run = code & 3, run * 0x2545F4914F6CDD1D + code
-        if kind == _CONTENT:
-            if between <= MOST_BETWEEN and n_terms < keys.size:
-                stop = place + 1
-                while stop < end and codes[np.uint32(ids[stop])] & 3 == _CONTINUES:
-                    stop += 1
-                keys[n_terms] = (run >> 2) & (_PHRASE - 1) | _PHRASE
-                spans[n_terms] = start << 8 | min(stop - start, 255)
-                n_terms += 1
-            start, between, run = place, 0, code
-        else:
-            between += (kind == _FUNCTION) + (kind == _MARK) * (MOST_BETWEEN + 1)
+        keys[np.uint64(n_terms)] = (run >> 2) & (_PHRASE - 1) | _PHRASE
+        spans[np.uint64(n_terms)] = start << 8 | place + 1 - start
+        content = -int(kind == _CONTENT)  # all bits, or none
+        n_terms -= content & -int(between <= MOST_BETWEEN)
+        between = (between + (kind == _FUNCTION) + (kind == _MARK) * (MOST_BETWEEN + 1)) & ~content
+        start, run = place & content | start & ~content, code & content | run & ~content
     return int(n_terms)
 
 
@@ -213,7 +225,7 @@ def _find_shared(
         end = read = kept
         for author in authors:
             for post in range(author_offsets[author], author_offsets[author + 1]):
-                for i in range(_read(post_texts[post], texts, keys, spans)):
+                for i in range(_read(post, post_texts, texts, keys, spans)):
                     slot = _slot(keys[i], slots, n_slots[one] - 1, seen)
                     term = slots[slot]
                     if term < 0:
@@ -271,7 +283,7 @@ def _count_uses(
             slot = _slot(wanted[row, 0], slots, mask, wanted)
             same_key[row], last_post[row], slots[slot] = slots[slot], -1, row
         for post in range(starts[one], starts[one + 1]):
-            n_terms, n_held = _read(post_texts[post], texts, keys, spans), 0
+            n_terms, n_held = _read(post, post_texts, texts, keys, spans), 0
             for i in range(n_terms):
                 row = slots[_slot(keys[i], slots, mask, wanted)]
                 while row >= 0 and last_post[row] != post:

@@ -112,7 +112,7 @@ def _trust(
     # Holders among the rest tie with carriers and hold the AUC down. The allowance for them is
     # bounded by the rate, so that claiming a large group takes a word that many in it use.
     allowance, ease = (SURE_ALLOWANCE, SURE_EASE) if auc >= 0.5 + SURE_Z * error else (1, 0)
-    hidden = min(np.average(chances, weights=weights), allowance * rate)
+    hidden = min(float(np.average(chances, weights=weights)), allowance * rate)
     trust = min(1.0, (auc - hidden / 2) / (1 - hidden))
     if trust < LEAST_TRUST - ease * hidden:
         return Verdict(_WEAK, trust)

@@ -7,7 +7,6 @@ MinHash bands over pairs of neighbouring words propose the few groups that are w
 """
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -69,7 +68,7 @@ def _word_codes(table: pl.DataFrame) -> Ints:
 
 
 @kernel
-def _read(text: Any, offsets: Ints, ids: Ints, codes: Ints, out: Ints) -> tuple[int, int]:
+def _read(text: int, offsets: Ints, ids: Ints, codes: Ints, out: Ints) -> tuple[int, int]:
     """Put a text's words in `out`. Return their number and their weight."""
     n_words = weight = 0
     for place in range(offsets[text], offsets[text + 1]):
@@ -125,23 +124,23 @@ def _join_groups(
 ) -> None:
     """Put each text in the earliest proposed group that it fits. `uses` is 0 before and after."""
     own, other = np.empty(LONGEST, np.int32), np.empty(LONGEST, np.int32)
-    row, tried = np.empty(LONGEST + 1, np.int32), np.empty(len(previous), np.int32)
+    row, proposed = np.empty(LONGEST + 1, np.int32), np.empty(len(previous), np.int32)
     for text in range(start, stop):
         n_own = own_weight = 0
         for band in range(len(previous)):
-            first = tried[band] = (
-                groups[previous[band, text]] if previous[band, text] >= 0 else text
-            )
-            is_new = first < groups[text]
-            for earlier in range(band):
-                is_new &= tried[earlier] != first
-            if not is_new:
-                continue
+            proposed[band] = groups[previous[band, text]] if previous[band, text] >= 0 else text
+        first = -1
+        while groups[text] == text:
+            tried, first = first, text
+            for group in proposed:
+                first = min(first, int(group) if group > tried else text)
+            if first == text:
+                break
             if not n_own:
                 n_own, own_weight = _read(text, offsets, ids, codes, own)
                 for i in range(n_own):
                     uses[own[i]] = 1
-            n_other, weight = _read(np.int64(first), offsets, ids, codes, other)
+            n_other, weight = _read(first, offsets, ids, codes, other)
             needed, in_any_order = max(LEAST_SHARED, SHARED_PART * max(weight, own_weight)), 0
             for i in range(n_other):
                 in_any_order += uses[other[i]] * (1 + (other[i] & 1))
