@@ -52,7 +52,9 @@ def spread(tmp_path):
             given = corpus, stored, labels, timeline, copy_of, campaigns, users, settings, workers
             links = find_links(corpus, first_copies(corpus, copy_of), stored)
             tables = find_spread(*given).tables
-        return SimpleNamespace(**tables, found=campaigns, corpus=corpus, links=links, story=story)
+        return SimpleNamespace(
+            **tables, post_campaign=campaigns.post_campaign, corpus=corpus, links=links, story=story
+        )
 
     return run
 
@@ -239,7 +241,7 @@ def test_one_text_with_a_serial_number_or_a_random_suffix_is_a_campaign(spread, 
     timing = campaign["onset"], campaign["end"], campaign["half_minutes"]
     assert timing == (START, START + timedelta(minutes=299), 150)
     assert found.campaign_accounts["user"].to_list() == [f"u{n}" for n in range(300)]
-    assert found.found.share_of(found.story).rows() == [(1, 1), (2, 0)]
+    assert found.post_campaign.tolist() == [-1] * 100 + [1] * 300
 
 
 def test_one_new_text_is_a_campaign_in_a_stream_of_reposts(spread):

@@ -36,14 +36,6 @@ class Campaigns(NamedTuple):
     accounts: pl.DataFrame  # a row for each campaign and account
     post_campaign: Ints  # −1 for none
 
-    def share_of(self, label: Ints) -> pl.DataFrame:
-        """Return each `label`, such as a story, with the share of its posts in campaigns."""
-        posts = np.bincount(label + 1, minlength=1)[1:]
-        copies = np.bincount(label[self.post_campaign >= 0] + 1, minlength=len(posts) + 1)[1:]
-        used = np.flatnonzero(posts)
-        shares = (copies[used] / posts[used]).round(3)
-        return pl.DataFrame({"label": used.astype(np.int32), "campaign_share": shares})
-
     def with_stories(self, story: Ints) -> pl.DataFrame:
         """Return `table` with the `story` that holds most of each campaign's posts, if one does."""
         posts = np.flatnonzero(self.post_campaign >= 0)
