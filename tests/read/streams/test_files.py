@@ -84,12 +84,22 @@ def test_files_rotated_before_the_start_are_not_read_and_a_lost_one_is_a_gap(tmp
     assert len(found.gaps) == 1
 
 
-def test_a_half_written_json_line_waits_however_long(tmp_path):
-    path = aged(save(tmp_path / "a.jsonl", record("jsonl", 0) + record("jsonl", 1)[:50]))
-    with open_stream(path, {}) as stream:
+@pytest.mark.parametrize("kind", HEADERS)
+def test_a_half_written_record_waits_however_long(kind, tmp_path):
+    path = save(tmp_path / "a", HEADERS[kind] + record(kind, 0) + record(kind, 1)[:23])
+    with open_stream(aged(path), {}) as stream:
         assert now(stream).posts.height == 1
-        append(path, record("jsonl", 1)[50:-1])
+        append(path, record(kind, 1)[23 : -1 if kind == "jsonl" else None])
         assert now(stream).posts["text"].to_list() == texts([1])
+
+
+def test_in_a_folder_a_last_row_without_a_newline_waits_a_minute(tmp_path, monkeypatch):
+    aged(save(tmp_path / "a.csv", f"time,text\n{DAY},a\n{DAY},b"))
+    monkeypatch.setattr(files, "_FINISHED_SECONDS", 10_000)
+    with open_stream(tmp_path, {}) as stream:
+        assert now(stream).posts["text"].to_list() == ["a"]
+        monkeypatch.setattr(files, "_FINISHED_SECONDS", 60)
+        assert now(stream).posts["text"].to_list() == ["b"]
 
 
 def test_damage_that_would_stop_a_run_costs_only_itself(tmp_path, monkeypatch):

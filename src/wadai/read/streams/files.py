@@ -24,6 +24,7 @@ from wadai.read.streams.lines import CHUNK_BYTES, TELLING_LINES, LineParser, too
 
 _LOOK_SECONDS = 0.2
 _SETTLE_SECONDS = 2.0  # a file that has not changed for so long has been written
+_FINISHED_SECONDS = 60.0  # and after this, a last row without a newline is not half-written
 _PROOF_BYTES = 4096
 _MOST_PARSERS = 100
 
@@ -147,9 +148,10 @@ class FileStream(Stream):
             return file.read(offset - start), file.read(size)
 
     def _read(self, name: str, stamp: str) -> Iterator[Arrival]:
-        is_settled = abs(time.time() - int(stamp.partition(":")[2]) / 1e9) >= _SETTLE_SECONDS
-        place = self._places[name]
-        if place.stamp == stamp and not is_settled and place.offset in (0, _size(stamp)):
+        quiet, place = abs(time.time() - int(stamp.partition(":")[2]) / 1e9), self._places[name]
+        is_settled, is_finished = quiet >= _SETTLE_SECONDS, quiet >= _FINISHED_SECONDS
+        is_due = is_finished if name in self._parsers else is_settled or place.offset
+        if place.stamp == stamp and not is_due:
             return
         grew = place.grew or bool(place.offset and _size(place.stamp) != _size(stamp))
         self._places[name] = place._replace(stamp=stamp, done=False, grew=grew)
@@ -160,7 +162,8 @@ class FileStream(Stream):
                 readers = [] if parser else self._readers(name, Path(scratch))
                 if parser := parser or LineParser.of(readers, self._options):
                     self._parsers[name] = parser
-                    yield from self._new_lines(name, parser, is_settled and not grew)
+                    was_put = is_finished and self._is_folder and not grew
+                    yield from self._new_lines(name, parser, was_put)
                 elif is_settled:
                     yield from self._whole(name, readers)
         except (WadaiError, OSError) as error:
@@ -170,7 +173,8 @@ class FileStream(Stream):
         if len(self._parsers) > _MOST_PARSERS:
             del self._parsers[next(iter(self._parsers))]
         place = self._places[name]
-        self._places[name] = place._replace(done=is_settled or place.offset == _size(stamp))
+        is_over = is_finished if name in self._parsers else is_settled
+        self._places[name] = place._replace(done=is_over or place.offset == _size(stamp))
 
     def _readers(self, name: str, scratch: Path) -> list[Reader]:
         found = find_inputs(self._root / name, scratch, [])
