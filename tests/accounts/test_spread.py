@@ -202,6 +202,12 @@ def test_a_repost_without_a_link_counts_for_the_first_post_of_a_long_text(spread
     assert spread(posts_of(texts)).carriers.filter(story=1)["user", "reposts"].rows() == [("u0", 1)]
 
 
+def test_a_reply_that_quotes_with_rt_is_its_authors_own(spread):
+    posts = posts_of([LETTER, f"RT @u0: {LETTER} No!"], reply_to=[None, "post-0"], reposts=[3, 9])
+    carriers = spread(posts).carriers.filter(story=1)
+    assert carriers["user", "reposts", "replies"].rows() == [("u1", 9, 0), ("u0", 3, 1)]
+
+
 def test_a_network_links_accounts_and_keeps_their_names_text(spread):
     odd = '<b a="&">\x01'
     posts = posts_of(sentences(6), ["u0", odd, odd, "u0", "u1", "u2"], story=[1, -1, 1, 1, 2, 2])

@@ -13,10 +13,11 @@ FEWEST_WORDS = 3  # of a text that is to show whose post a repost repeats
 
 
 class Links(NamedTuple):
-    """For each post, another's place in the corpus, or −1."""
+    """For each post, other posts' places in the corpus, or −1."""
 
     parent: Ints
     original: Ints  # where the original was not collected, its first repost stands for it
+    is_repost: Bools  # not so a reply that quotes with "RT", which has counts of its own
 
 
 def first_copies(corpus: Corpus, copy_of: Ints) -> Ints:
@@ -33,7 +34,7 @@ def find_links(corpus: Corpus, first_copy: Ints, stored: StoredPosts) -> Links:
         *(pl.when(c.is_not_null()).then(c.hash()) for c in map(pl.col, ("reply_to", "repost_of")))
     )
     if not any(column.count() for column in named):
-        return Links(parent, original)
+        return Links(parent, original, corpus.is_repost)
 
     ids = stored.select(pl.col("id").hash()).to_series().to_numpy()
     order = np.argsort(ids, kind="stable").astype(np.int32)
@@ -47,13 +48,14 @@ def find_links(corpus: Corpus, first_copy: Ints, stored: StoredPosts) -> Links:
         return rows, np.where(ids[places] == distinct, order[places], -1)[same], same
 
     rows, found, _ = follow(named["reply_to"])
-    parent[rows] = found
+    is_repost = corpus.is_repost.copy()
+    parent[rows], original[rows], is_repost[rows] = found, -1, False
     rows, found, same = follow(named["repost_of"])
     original[rows] = np.where(
         found >= 0, found, rows[_earliest(same, len(rows), corpus.time[rows])]
     )
-    parent[corpus.is_repost] = -1  # a repost of a reply may carry its link
-    return Links(parent, original)
+    parent[rows], is_repost[rows] = -1, True  # a repost of a reply may carry its link
+    return Links(parent, original, is_repost)
 
 
 def _earliest(group: Ints, n_groups: int, time: Ints) -> Ints:

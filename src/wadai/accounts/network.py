@@ -66,7 +66,7 @@ def build_network(
     is_inside = np.zeros(corpus.n_posts + 1, bool)
     is_inside[posts] = True
     # A repost that stands for a missing original does not say who wrote that.
-    author = np.append(np.where(corpus.is_repost, -1, corpus.account), -1)
+    author = np.append(np.where(links.is_repost, -1, corpus.account), -1)
 
     def pairs(linked: Ints, is_reply: bool) -> pl.DataFrame:
         source, target = corpus.account, author[linked]

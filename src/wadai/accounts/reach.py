@@ -40,13 +40,13 @@ def count_responses(corpus: Corpus, links: Links, stored: StoredPosts) -> pl.Dat
     for counts in reposts, likes:  # a repost shows its original's counts, as they were by then
         np.maximum.at(counts, links.original[rows], counts[rows])
     collected = np.bincount(links.original[rows], minlength=corpus.n_posts)
-    earns = ~corpus.is_repost | (collected > 0)
+    earns = ~links.is_repost | (collected > 0)
     rows = np.flatnonzero(links.parent >= 0)
     writer = corpus.account[rows]
     rows = rows[(writer < 0) | (writer != corpus.account[links.parent[rows]])]
     return pl.DataFrame(
         {
-            "author": np.where(corpus.is_repost, -1, corpus.account),
+            "author": np.where(links.is_repost, -1, corpus.account),
             "reposts": np.maximum(reposts, collected, dtype=np.int32) * earns,
             "replies": np.bincount(links.parent[rows], minlength=corpus.n_posts).astype(np.int32),
             "likes": likes * earns,
