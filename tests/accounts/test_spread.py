@@ -155,6 +155,19 @@ def test_curves_show_who_came_first_and_who_stayed(spread):
     assert found.story_groups.filter("was_first")["group"].item() == "red"
 
 
+def test_only_the_largest_groups_have_curves(spread):
+    sizes = [5, 6, 7, 8, 9, 10, 11, 4]
+    towns = [f"town{town}" for town, size in enumerate(sizes) for _ in range(size)] + [None] * 60
+    posts = posts_of(sentences(120)), posts_of(sentences(10, seed=1), story=2)
+    curves = spread(*posts, users=USERS.select("user", town=pl.Series(towns))).group_curves
+    totals = curves.group_by("story", "group").agg(pl.sum("posts")).sort("story", "group").rows()
+    assert totals == [
+        *((1, f"town{town}", sizes[town]) for town in range(1, 7)),
+        (2, "town0", 5),
+        (2, "town1", 5),
+    ]
+
+
 def test_those_who_carried_a_story_are_not_those_who_posted_most(spread):
     chatter = posts_of(sentences(33), ["busy"] * 33, id=[f"c{n}" for n in range(33)])
     chatter = chatter.with_columns(reposts=(pl.row_index() == 0).cast(int), reply_to=pl.lit("c0"))

@@ -31,7 +31,7 @@ _BLOCK = 100_000  # texts
 
 
 class Campaigns(NamedTuple):
-    table: pl.DataFrame  # the largest first, numbered from 1
+    table: pl.DataFrame  # the largest first, numbered from 1, with the `row` of its first post
     shared_links: pl.DataFrame  # the same for headlines that were shared with a link
     accounts: pl.DataFrame  # a row for each campaign and account
     post_campaign: Ints  # −1 for none
@@ -82,19 +82,18 @@ def find_campaigns(
         )
         .sort(-pl.col("accounts"), "onset", "row")
     )
-    firsts = stored.pick(waves["row"].to_numpy(), "text", pl.col("id").alias("first_post"))
-    waves = waves.hstack(firsts).with_columns(
+    waves = waves.with_columns(
         campaign=(pl.int_range(pl.len(), dtype=pl.Int32) + 1).over("is_link"),
         **{name: as_times(waves[name].to_numpy(), tz) for name in ("onset", "end")},
     )
-    columns = "text", "onset", "end", "posts", "accounts", "variants", "half_minutes", "link_share"
+    columns = "onset", "end", "posts", "accounts", "variants", "half_minutes", "link_share"
     links, waves = waves.filter("is_link"), waves.filter(~pl.col("is_link"))
     posts = posts.join(waves.select("wave", "campaign"), "wave")
     post_campaign = np.full(corpus.n_posts, -1, np.int32)
     post_campaign[posts["row"].to_numpy()] = posts["campaign"].to_numpy()
     return Campaigns(
-        waves.select("campaign", *columns, "first_post"),
-        links.select(*columns, "first_post"),
+        waves.select("campaign", *columns, "row"),
+        links.select(*columns, "row"),
         _accounts(posts, corpus.accounts, tz),
         post_campaign,
     )

@@ -32,12 +32,15 @@ def group_curves(
 
     def draw(batch: PostSets) -> pl.DataFrame:
         posts = _binned(batch, time[batch.posts], tz).with_columns(account=account[batch.posts])
-        authors = posts.group_by("story", "size", "time", "account").agg(posts=pl.len())
-        return pl.concat(
-            _curves(authors, grouping).select(schema.names()).cast(schema) for grouping in groupings
-        )
+        in_set, author, offsets = batch.authors(account)
+        tables = []
+        for grouping in groupings:
+            code = _of_largest(in_set, grouping.codes[author])
+            rows = posts.with_columns(code=np.repeat(code, np.diff(offsets)))
+            tables.append(_curves(rows, grouping).select(schema.names()).cast(schema))
+        return pl.concat(pl.collect_all(tables))
 
-    tables = workers.map(draw, stories.batches() if groupings and len(stories.posts) else [])
+    tables = workers.map_here(draw, stories.batches() if groupings and len(stories.posts) else [])
     return pl.concat([schema.to_frame(), *tables]).sort("story", maintain_order=True)
 
 
@@ -57,21 +60,23 @@ def _binned(stories: PostSets, time: Ints, tz: str) -> pl.DataFrame:
     return pl.DataFrame({"story": stories.labels[story], "size": size, "time": as_times(time, tz)})
 
 
-def _curves(authors: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
-    rows = authors.with_columns(code=grouping.codes[authors["account"].to_numpy()])
-    rows = rows.filter(pl.col("code") >= 0)
-    largest = (
-        rows.group_by("story", "code")
-        .agg(pl.col("account").n_unique())
-        .filter(pl.col("account") >= FEWEST_ACCOUNTS)
-        .sort("account", "code", descending=[True, False])
-        .group_by("story")
-        .head(MOST_CURVES)
-    )
+def _of_largest(in_set: Ints, code: Ints) -> Ints:
+    """Return each author's code if its group has a curve in its story, or else −1."""
+    keys = in_set.astype(np.int64) << 32 | code + 1
+    cells, cell, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    sizes[cells & 0xFFFFFFFF == 0] = 0
+    story = cells >> 32
+    place = np.empty(len(cells), np.int64)
+    place[np.lexsort((-sizes, story))] = np.arange(len(cells)) - np.searchsorted(story, story)
+    return np.where(((sizes >= FEWEST_ACCOUNTS) & (place < MOST_CURVES))[cell], code, -1)
+
+
+def _curves(posts: pl.DataFrame, grouping: Grouping) -> pl.LazyFrame:
     return (
-        rows.join(largest, on=["story", "code"], how="semi")
-        .group_by("story", "code", "size", "time")
-        .agg(pl.sum("posts"), accounts=pl.len())
+        posts.lazy()
+        .filter(pl.col("code") >= 0)
+        .group_by("story", "code", "time")
+        .agg(pl.first("size"), posts=pl.len(), accounts=pl.n_unique("account"))
         .sort("story", "code", "time")
         .with_columns(
             column=pl.lit(grouping.column),

@@ -1,5 +1,6 @@
 """Who was talking: any set of posts split by group, against each group's usual share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,7 +61,7 @@ class Splitter:
                 belongs = account_key(accounts).is_in(account_key(rows["user"]).implode())
                 codes = np.append(belongs.to_numpy().astype(np.int32), np.int32(-1))
                 columns.append((Grouping("keyword", pl.Series([None, keyword]), codes), True))
-        self._columns = list(workers.map(lambda column: self._activity(*column), columns))
+        self._columns = list(workers.map_here(lambda column: self._activity(*column), columns))
 
     def in_time(
         self, sets: PostSets, key: str, tz: str, clear: Bools | None = None
@@ -75,24 +76,21 @@ class Splitter:
             | {"led": pl.Boolean, "first_time": pl.Datetime("us", tz), "was_first": pl.Boolean}
         )
         surprise, first = pl.col("surprise"), pl.col("first_time")
-        tables = []
-        for column, cells in zip(
-            self._columns, self._cells(sets, self._columns, clear), strict=True
-        ):
+
+        def judge(column: _Activity, cells: pl.DataFrame) -> pl.DataFrame:
             table = _with_usual_share(cells, column, is_local=True)
             table = _inferred(table) if column.is_inferred else _compared(table)
             # Of the groups well above their usual share, the least likely to be so by chance led.
             unlikely = surprise > np.log(max(table["code"].n_unique(), 1) / CHANCE)
             was_first = (first == first.min().over("label")).fill_null(False)
-            tables.append(
-                table.with_columns(
-                    first.cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(tz),
-                    inferred=column.is_inferred,
-                    led=(unlikely & (surprise == surprise.max().over("label"))).fill_null(False),
-                    was_first=None if column.is_inferred else was_first,
-                )
+            return table.with_columns(
+                first.cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(tz),
+                inferred=column.is_inferred,
+                led=(unlikely & (surprise == surprise.max().over("label"))).fill_null(False),
+                was_first=None if column.is_inferred else was_first,
             )
-        return _stack(tables, schema)
+
+        return self._table(sets, self._columns, clear, judge, schema)
 
     def by_theme(self, sets: PostSets) -> pl.DataFrame:
         """Split themes, against all other posts, be they of another theme or of none."""
@@ -101,20 +99,40 @@ class Splitter:
             | _MEASURES
             | {"favoured": pl.Boolean}
         )
-        columns, tables = [column for column in self._columns if not column.is_inferred], []
-        for column, cells in zip(columns, self._cells(sets, columns, None), strict=True):
-            table, n_groups = (
-                _compared(_with_usual_share(cells, column), FAVOURING_ODDS),
-                len(column.grouping.groups),
-            )
+
+        def judge(column: _Activity, cells: pl.DataFrame) -> pl.DataFrame:
+            table = _compared(_with_usual_share(cells, column), FAVOURING_ODDS)
+            n_groups = len(column.grouping.groups)
             unlikely = pl.col("surprise") > np.log(max(n_groups * len(sets.labels), 1) / CHANCE)
             shortfall = pl.col("usual_share").fill_null(0) * pl.col("all_posts") - pl.col("posts")
-            tables.append(
+            return (
                 table.sort("label")
                 .filter(shortfall.rank("ordinal").over("code") <= MOST_THEME_ROWS // n_groups)
                 .with_columns(favoured=unlikely.fill_null(False))
             )
-        return _stack(tables, schema)
+
+        columns = [column for column in self._columns if not column.is_inferred]
+        return self._table(sets, columns, None, judge, schema)
+
+    def _table(
+        self,
+        sets: PostSets,
+        columns: list[_Activity],
+        clear: Bools | None,
+        judge: Callable[[_Activity, pl.DataFrame], pl.DataFrame],
+        schema: pl.Schema,
+    ) -> pl.DataFrame:
+        """Make one rounded table of what `judge` says of each column, in the order of the sets."""
+        key = schema.names()[0]
+
+        def finish(task: tuple[_Activity, pl.DataFrame]) -> pl.DataFrame:
+            table = judge(*task).lazy().sort("share", "code", descending=[True, False])
+            table = table.rename({"label": key}).select(schema.names()).cast(schema)
+            return table.with_columns(pl.col(pl.Float64).round_sig_figs(4)).collect()
+
+        cells = self._cells(sets, columns, clear)
+        tables = self._workers.map_here(finish, zip(columns, cells, strict=True))
+        return pl.concat([schema.to_frame(), *tables]).sort(key, maintain_order=True)
 
     def _activity(self, grouping: Grouping, is_inferred: bool) -> _Activity:
         code = grouping.codes[self._account]
@@ -164,7 +182,7 @@ class Splitter:
                 for column in columns
             ]
 
-        batches = self._workers.map(count, sets.batches() if columns else [])
+        batches = self._workers.map_here(count, sets.batches() if columns else [])
         return [pl.concat(tables) for tables in zip(*batches, strict=True)]
 
 
@@ -258,17 +276,3 @@ def _inferred(table: pl.DataFrame) -> pl.DataFrame:
     rows = table.filter(hidden_in_a_crowd, code=1)
     rows = rows.with_columns(posts=inside, all_posts=everyone, evidence=everyone, loudest=1)
     return _compared(rows).with_columns(posts=None, first_time=pl.lit(None, pl.Int64))
-
-
-def _stack(tables: list[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
-    """Make one rounded table of the columns' tables, in the order of the sets."""
-    key = schema.names()[0]
-    typed = [
-        table.rename({"label": key})
-        .select(schema.names())
-        .cast(schema)
-        .sort("share", "group", descending=[True, False])
-        for table in tables
-    ]
-    stacked = pl.concat([schema.to_frame(), *typed]).sort(key, maintain_order=True)
-    return stacked.with_columns(pl.col(pl.Float64).round_sig_figs(4))

@@ -23,7 +23,7 @@ class StoredPosts:
     def select(self, *columns: pl.Expr) -> pl.DataFrame:
         """Return what `columns` make of each part."""
         return pl.concat(
-            self._workers.map(lambda part: part.select(columns).collect(), self._parts)
+            self._workers.map_here(lambda part: part.select(columns).collect(), self._parts)
         )
 
     def pick(self, rows: Ints, *columns: str | pl.Expr) -> pl.DataFrame:
@@ -36,6 +36,6 @@ class StoredPosts:
             return self._parts[part].select(pl.all().gather(own)).select(columns).collect()
 
         empty = self._parts[0].clear().select(columns).collect()
-        return pl.concat([empty, *self._workers.map(read, np.flatnonzero(np.diff(cuts)).tolist())])[
-            places
-        ]
+        return pl.concat(
+            [empty, *self._workers.map_here(read, np.flatnonzero(np.diff(cuts)).tolist())]
+        )[places]

@@ -147,7 +147,10 @@ class Terms:
             phrase=np.repeat(np.arange(len(starts)), lengths),
             gap=pl.when(pl.Series(kinds == _CONTINUES)).then(pl.lit("")).otherwise(pl.lit(" ")),
         )
-        stopped = self._tokenizer.merge(parts["word"]).is_null() & pl.Series(kinds == _CONTENT)
+        words_of_parts = parts["word"]
+        if self._tokenizer.settings["stop_words"]:
+            words_of_parts = self._tokenizer.merge(words_of_parts)
+        stopped = words_of_parts.is_null() & pl.Series(kinds == _CONTENT)
         phrases = (
             parts.with_columns(stopped=stopped)
             .group_by("phrase", maintain_order=True)

@@ -23,7 +23,7 @@ FEWEST_ACCOUNTS = 5  # that use a term, for it to be tested
 FEWEST_IN_GROUP = 3
 LEAST_Z = 2  # below it, a group may use the term more only because it writes more
 PRIOR = 0.1  # the prior's counts, as a share of the set's own
-POSTS_PER_ACCOUNT = 12  # given many more, every account has used every common word
+POSTS_PER_ACCOUNT = 8  # given many more, every account has used every common word
 MOST_POSTS = 50_000  # of one set; past that, an even sample of its accounts is tested
 SAME_POSTS = 0.5  # of two terms that overlap and share this much of their posts, the longer is kept
 N_TERMS = 10
@@ -36,16 +36,25 @@ SCHEMA = pl.Schema(
 
 
 def find_wording(
-    sets: PostSets, groupings: list[Grouping], terms: Terms, own: Bools, workers: Workers
-) -> pl.DataFrame:
-    """Return each group's terms in each set, best first, with the `row` of a typical post.
+    kinds: list[PostSets], groupings: list[Grouping], terms: Terms, own: Bools, workers: Workers
+) -> list[pl.DataFrame]:
+    """Return, for each kind of set, each group's terms, best first, with a typical post's `row`.
 
     `own` says which posts are the first of their text and its near-copies.
     """
-    tables = workers.map(
-        partial(_of_batch, groupings, terms, own), sets.batches() if groupings else []
+    tasks = [
+        (kind, batch)
+        for kind, sets in enumerate(kinds)
+        if len(sets.posts)
+        for batch in sets.batches()
+    ]
+    answers = workers.map_here(
+        partial(_of_batch, groupings, terms, own), (batch for _, batch in tasks)
     )
-    return pl.concat([SCHEMA.to_frame(), *tables])
+    tables = [[SCHEMA.to_frame()] for _ in kinds]
+    for (kind, _), table in zip(tasks, answers, strict=True):
+        tables[kind].append(table)
+    return [pl.concat(some) for some in tables]
 
 
 def _of_batch(groupings: list[Grouping], terms: Terms, own: Bools, sets: PostSets) -> pl.DataFrame:
@@ -118,7 +127,8 @@ def _telling(
     cells = (sparse.csr_array(marks, (n_groups, len(code))) @ shared.used).tocoo()
     by_term = np.bincount(cells.col, cells.data, len(shared.set))
     is_tested = by_term >= FEWEST_ACCOUNTS
-    kept = (cells.data >= FEWEST_IN_GROUP) & is_tested[cells.col]
+    kept = np.flatnonzero(cells.data >= FEWEST_IN_GROUP)
+    kept = kept[is_tested[cells.col[kept]]]
     group, term, inside = cells.row[kept], cells.col[kept], cells.data[kept]
     one, users = shared.set[term], by_term[term]
 

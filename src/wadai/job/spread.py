@@ -1,5 +1,6 @@
 """The job's stage about accounts: who spread each story, in which words, and what was copied."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from wadai.accounts.campaigns import Campaigns
 from wadai.accounts.columns import coverage, groupings
 from wadai.accounts.curves import group_curves
 from wadai.accounts.links import find_links, first_copies
-from wadai.accounts.reach import Carriers, count_responses, find_carriers
+from wadai.accounts.reach import count_responses, find_carriers
 from wadai.accounts.sets import PostSets, SetMaker
 from wadai.accounts.splits import Splitter
 from wadai.accounts.stored import StoredPosts
@@ -21,6 +22,7 @@ from wadai.core.workers import Workers
 from wadai.settings import Settings
 from wadai.text.corpus import Corpus
 from wadai.text.tokenizer import Tokenizer
+from wadai.text.tokens import encode
 
 
 class Labels(NamedTuple):
@@ -51,12 +53,9 @@ def find_spread(
     workers: Workers,
 ) -> Spread:
     """Make every table about accounts. docs/accounts.md describes them."""
-    account, tz, counted = corpus.account, settings.tz, timeline.post_bins >= 0
-    tokenizer, gather = Tokenizer(**settings.tokenizer), SetMaker(account, counted)
-    columns, (covered, notes) = (
-        groupings(corpus.accounts, users),
-        coverage(corpus.accounts, account, users),
-    )
+    account, names, bins, tz = corpus.account, corpus.accounts, timeline.post_bins, settings.tz
+    tokenizer, columns = Tokenizer(**settings.tokenizer), groupings(names, users)
+    covered, notes = coverage(names, account, users)
     members = None
     if settings.keywords:
         from wadai.accounts.attributes import keyword_sentences
@@ -67,49 +66,54 @@ def find_spread(
         )
         notes += keyword_sentences(verdicts)
 
-    def to_split(label: Ints) -> PostSets:
-        return gather(label if columns or settings.keywords else np.full_like(label, -1))
-
-    stories, themes, first_copy = (
-        gather(labels.story),
-        to_split(labels.theme),
-        first_copies(corpus, copy_of),
+    gather, is_split = SetMaker(account, bins >= 0), bool(columns or settings.keywords)
+    bursts, themes = (
+        label if is_split else np.full_like(label, -1) for label in (labels.burst, labels.theme)
     )
-    split = Splitter(
-        account, timeline.post_bins, corpus.time, corpus.accounts, columns, members, workers
+    stories, by_burst, by_theme, moments = workers.map_here(
+        gather, (labels.story, bursts, themes, labels.moment)
+    )
+    split = Splitter(account, bins, corpus.time, names, columns, members, workers)
+    first_copy = first_copies(corpus, copy_of)
+    subjects = {"story": stories, "theme": by_theme}
+    subjects["category"], categories = _by_category(labels.categories, gather)
+    wordings = dict.fromkeys(subjects, SCHEMA.to_frame())
+    if columns:
+        terms, own = Terms(corpus, tokenizer), first_copy == np.arange(corpus.n_posts)
+        wordings = dict(
+            zip(
+                subjects,
+                find_wording(list(subjects.values()), columns, terms, own, workers),
+                strict=True,
+            )
+        )
+    wording = _keyed(wordings).with_columns(category=pl.lit(categories).gather(pl.col("category")))
+
+    responses = count_responses(corpus, find_links(corpus, first_copy, stored), stored)
+    ranked = (find_carriers(sets, corpus, responses, workers) for sets in (stories, moments))
+    top_posts, carriers, posters = (
+        _keyed({"story": of_stories, "moment": of_moments})
+        for of_stories, of_moments in zip(*ranked, strict=True)
     )
     tables = {
         "coverage": covered,
         "story_groups": split.in_time(stories, "story", tz, labels.clear),
-        "groups": split.in_time(to_split(labels.burst), "rank", tz, labels.clear),
-        "theme_groups": split.by_theme(themes),
+        "groups": split.in_time(by_burst, "rank", tz, labels.clear),
+        "theme_groups": split.by_theme(by_theme),
         "group_curves": group_curves(stories, account, corpus.time, columns, tz, workers),
-        "campaigns": campaigns.with_stories(labels.story),
+        "carriers": carriers,
+        "posters": posters,
         "campaign_accounts": campaigns.accounts,
-        "shared_links": campaigns.shared_links,
     }
+    copied = campaigns.with_stories(labels.story), campaigns.shared_links
+    return Spread(tables | _with_posts(wording, top_posts, *copied, stored, tz), notes)
 
-    names = pl.Series(dtype=pl.String)
-    wordings = dict.fromkeys(("story", "theme", "category"), SCHEMA.to_frame())
-    if columns:
-        sets = {"story": stories, "theme": themes}
-        if labels.categories is not None:
-            names = labels.categories["category"].cast(pl.String).unique().sort()
-            places = labels.categories["category"].cast(pl.String).rank("dense").to_numpy() - 1
-            sets["category"] = gather(places, labels.categories["row"].to_numpy())
-        terms, own = Terms(corpus, tokenizer), first_copy == np.arange(corpus.n_posts)
-        wordings |= {
-            kind: find_wording(some, columns, terms, own, workers) for kind, some in sets.items()
-        }
-    wording = _keyed(wordings).with_columns(category=pl.lit(names).gather(pl.col("category")))
 
-    responses = count_responses(corpus, find_links(corpus, first_copy, stored), stored)
-    of_stories = find_carriers(stories, corpus, responses, workers)
-    of_moments = find_carriers(gather(labels.moment), corpus, responses, workers)
-    pairs = zip(of_stories, of_moments, strict=True)
-    carriers = Carriers(*(_keyed({"story": one, "moment": other}) for one, other in pairs))
-    tables |= {"carriers": carriers.accounts, "posters": carriers.posters}
-    return Spread(tables | _with_posts(wording, carriers.posts, stored, tz), notes)
+def _by_category(rows: pl.DataFrame | None, gather: SetMaker) -> tuple[PostSets, pl.Series]:
+    """Return the categories' posts, labelled by places in the categories' names."""
+    rows = pl.DataFrame(schema={"row": pl.Int32, "category": pl.String}) if rows is None else rows
+    names, places = encode(rows["category"].cast(pl.String))
+    return gather(places, rows["row"].to_numpy()), names
 
 
 def _keyed(tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
@@ -121,18 +125,32 @@ def _keyed(tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
 
 
 def _with_posts(
-    wording: pl.DataFrame, top: pl.DataFrame, stored: StoredPosts, tz: str
+    wording: pl.DataFrame,
+    top: pl.DataFrame,
+    campaigns: pl.DataFrame,
+    shared_links: pl.DataFrame,
+    stored: StoredPosts,
+    tz: str,
 ) -> dict[str, pl.DataFrame]:
     """Put the posts in the place of their rows, with one pass over the files."""
-    rows = np.concatenate([wording["row"], top["row"]])
+    rows = [table["row"].to_numpy() for table in (wording, top, campaigns, shared_links)]
     local = pl.col("time").dt.convert_time_zone(tz)
-    posts = stored.pick(rows, "id", local, "user", "text", "url", "followers")
-    typical = posts.head(len(wording)).select(typical_post="id", typical_text="text")
+    posts = stored.pick(np.concatenate(rows), "id", local, "user", "text", "url", "followers")
+    typical, carried, *firsts = (posts[a:b] for a, b in pairwise(np.cumsum([0, *map(len, rows)])))
     # A repost that stands for its original was not written by the account that posted it.
     by_author = pl.when(pl.col("author") >= 0).then(pl.col("user", "followers"))
-    top = top.hstack(posts.slice(len(wording))).with_columns(by_author)
     shown = "id", "time", "user", "text", "url", "reposts", "replies", "likes", "followers"
+    campaigns, shared_links = (
+        table.with_columns(first["text"], row=first["id"]).rename({"row": "first_post"})
+        for table, first in zip((campaigns, shared_links), firsts, strict=True)
+    )
     return {
-        "wording": wording.drop("row").hstack(typical),
-        "top_posts": top.select("story", "moment", "place", *shown),
+        "wording": wording.drop("row").with_columns(
+            typical_post=typical["id"], typical_text=typical["text"]
+        ),
+        "top_posts": top.hstack(carried)
+        .with_columns(by_author)
+        .select("story", "moment", "place", *shown),
+        "campaigns": campaigns.select("campaign", "text", pl.exclude("campaign", "text")),
+        "shared_links": shared_links.select("text", pl.exclude("text")),
     }
