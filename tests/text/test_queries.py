@@ -34,10 +34,10 @@ def stored(posts, folder, tokenizer=None):
 
 
 CASES = [
-    ("スキー", ["スキーに行く"], ["ウイスキーを飲む"]),
+    ("スキー", ["スキーに行く", "スキー場"], ["ウイスキーを飲む"]),
     ("京都", ["京都に行く", "京都府の天気"], ["東京都に行く"]),
     ("起訴", ["起訴された"], ["不起訴になった"]),
-    ("揺れる", ["めっちゃ揺れた"], ["電車が来た"]),
+    ("揺れる", ["めっちゃ揺れた"], ["電車が来た", "揺れない"]),
     ("サーバ", ["サーバーが落ちた", "サーバが落ちた"], ["サーバルがいる"]),
     ("鬼滅の刃", ["鬼滅の刃を見た"], ["鬼の刃"]),
     ("北京", ["我们在北京看比赛"], ["我们在东北京剧院"]),
@@ -49,6 +49,7 @@ CASES = [
     ("#flood", ["#FLOOD", "＃flood"], ["flood", "#floods"]),
     ("#flood*", ["#floodwatch"], ["floodwatch"]),
     ("vaccin*", ["vaccines", "Vaccination"], ["unvaccinated"]),
+    ('"new yor"*', ["New Yorker"], ["new fork", "renew york"]),
     ("covid19", ["COVID-19", "covid19"], ["covid"]),
     ("covid", ["COVID-19"], ["covidiot"]),
     ('"us open"', ["US Open", "let us open it"], ["open us"]),

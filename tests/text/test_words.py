@@ -7,6 +7,7 @@ from itertools import count, pairwise
 import polars as pl
 import pytest
 import typer
+from invented import FLOOD, posts_about, stream
 from typer.testing import CliRunner
 
 import wadai
@@ -100,6 +101,34 @@ def test_lang_tells_chinese_from_japanese():
     texts = ["地震速報", "東京で地震がありました", "我们这里发生了地震", "這裡發生了地震", "quake"]
     assert wadai.read_posts(table(texts), lang="zh")["text"].to_list() == texts[2:4]
     assert wadai.read_posts(table(texts), lang="ja")["text"].to_list() == texts[:2]
+
+
+# Each post says one line of each list.
+EVENTS = {
+    "揺れる": (
+        ["めっちゃ揺れた。", "揺れてる！", "かなり揺れました、"],
+        ["怖い", "怖かった", "倒れそう"],
+    ),
+    "爆炸": (
+        ["化工厂发生爆炸，", "听说化工厂爆炸了，"],
+        ["多栋建筑倒塌", "消防员正在救援", "浓烟很大"],
+    ),
+    "지진": (
+        ["포항에서 ", "포항은 ", "포항도 "],
+        ["지진이 났어요", "지진을 느꼈다", "지진에 놀랐다"],
+    ),
+}
+
+
+def test_a_planted_event_is_found_and_labelled_in_each_language():
+    rng, events = random.Random(0), []
+    for day, lines in zip([10, 15, 20], EVENTS.values(), strict=True):
+        texts = ["".join(map(rng.choice, lines)) for _ in range(60)]
+        events.append(posts_about(FLOOD, 60, day, days=0.2).with_columns(text=pl.Series(texts)))
+    bursts = wadai.analyze(stream(*events), topics=5, n_jobs=1).bursts.sort("start")
+    assert bursts["posts"].to_list() == [60] * 3
+    for word, label in zip(EVENTS, bursts["label"], strict=True):
+        assert word in label
 
 
 NAMES = [

@@ -268,7 +268,7 @@ def _write_posts(
         files["text"].add(ids[first[start:stop]])
         files["fingerprints"].add(keys[start:stop][rows])
         if len(rows):
-            n_chunks = -(-len(rows) // mean.in_chunk)
+            n_chunks = -(-len(rows) // mean.chunk_size(len(keys) - bounds[0]))
             slices += [Slice(part, some) for some in np.array_split(rows, n_chunks)]
         n_texts += len(rows)
         locking_bytes += mean.locking_bytes * len(rows)

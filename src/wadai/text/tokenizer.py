@@ -20,6 +20,7 @@ from wadai.text.runs import PhraseFinder
 __all__ = ["JAPANESE_LETTER", "MeanText", "Tokenizer", "choose_map"]
 
 CHUNK, CHUNK_BYTES = 100_000, 24_000_000  # of texts at a time: about a second
+_LEAST_CHUNK = 20_000  # fewer texts do not repay a task's fixed cost
 RULES = 2  # raised when the same settings would give other words
 _BYTES_FOR_PROCESSES = 10_000_000  # fewer do not repay the processes' start
 
@@ -64,11 +65,10 @@ class Tokenizer:
         column = _as_texts(texts)
         mean = MeanText.of(column)
         self.check_languages(column)
-        if len(column) <= mean.in_chunk:
+        size = mean.chunk_size(len(column))
+        if len(column) <= size:
             return self._lists(column)
-        chunks = (
-            column.slice(start, mean.in_chunk) for start in range(0, len(column), mean.in_chunk)
-        )
+        chunks = (column.slice(start, size) for start in range(0, len(column), size))
         with Workers(self.n_jobs) as workers:
             mapper = choose_map(workers, mean.locking_bytes * len(column))
             lists: Iterator[pl.Series] = mapper(self._lists, chunks)
@@ -200,6 +200,10 @@ class MeanText(NamedTuple):
         in_chunk = min(CHUNK, 1 + int(CHUNK_BYTES * n / max(sizes.sum(), 1)))
         locks = language_codes(sample).is_in([language.code for language in (CHINESE, *EXTRAS)])
         return cls(in_chunk, float(sizes.filter(locks).sum()) / n)
+
+    def chunk_size(self, n_texts: int) -> int:
+        """Large tasks share more of their strings, but a small collection needs several too."""
+        return min(self.in_chunk, max(_LEAST_CHUNK, -(-n_texts // 4)))
 
 
 def choose_map(workers: Workers, locking_bytes: float) -> Callable[..., Iterator[Any]]:

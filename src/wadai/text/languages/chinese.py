@@ -1,8 +1,6 @@
 """Chinese, cut by jieba, and how to tell it from Japanese."""
 
-from contextlib import suppress
 from functools import cache
-from itertools import product
 
 import numpy as np
 import polars as pl
@@ -68,11 +66,9 @@ def _only_chinese() -> pl.Series:
     """The national standards list the common characters first, and Python has their codecs."""
 
     def letters(codec: str, first: int, last: int) -> set[str]:
-        found = set()
-        for pair in product(range(first, last + 1), range(0x40, 0xFF)):
-            with suppress(UnicodeError):
-                found.add(bytes(pair).decode(codec))
-        return found
+        pairs = np.full((last + 1 - first, 0xFF - 0x40, 3), ord(" "), np.uint8)
+        pairs[..., 0], pairs[..., 1] = np.arange(first, last + 1)[:, None], np.arange(0x40, 0xFF)
+        return set(pairs.tobytes().decode(codec, "ignore"))
 
     chinese = letters("gb2312", 0xB0, 0xF7) | letters("big5", 0xA4, 0xC6)
     # Japanese has these only as old or rare forms.

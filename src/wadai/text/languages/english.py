@@ -77,6 +77,8 @@ def plain_words(words: pl.Series) -> pl.Series:
     pairs = dict(pair.split(":") for pair in _IRREGULAR.split())
     fixed = {word: word for word in _PLAIN.split()} | pairs
     places = (words.str.contains("^[a-z]+(?:s|ed|ing)$") | words.is_in(list(pairs))).arg_true()
+    if places.is_empty():
+        return words
     word = pl.col("word")
 
     def unless_fixed(changed: pl.Expr) -> pl.Expr:
