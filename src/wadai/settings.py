@@ -72,13 +72,13 @@ class Settings:
             )
         if not all(word.strip(' "#＃') for word in self.track):
             raise WadaiError("--track was given no word; name a word, a phrase or a #hashtag.")
-        for word in self.track:
-            parse_subject(word)  # refused before the work
         if self.bin is not None:
             bin_length(self.bin)
 
-    def refuse_idle_options(self) -> None:
-        """Refuse what was asked of a model that is not the chosen one."""
+    def refuse_before_work(self) -> None:
+        """Refuse a bad query, and what was asked of a model that is not the chosen one."""
+        for word in self.track:
+            parse_subject(word)
         for name, default in _OF_HASHTAG_LDA.items():
             if self.model != "hashtag-lda" and getattr(self, name) != default:
                 raise WadaiError(

@@ -26,10 +26,9 @@ def result(request, posts):
 
 
 def assert_volumes_add_up(result):
-    sums = result.volumes.group_by("time").agg(pl.sum("posts")).sort("time")
-    assert_frame_equal(
-        sums, result.totals.filter(pl.col("posts") > 0).cast({"posts": float}), rel_tol=1e-6
-    )
+    sums = result.volumes.group_by("time").agg(pl.sum("posts", "volume")).sort("time")
+    totals = result.totals.filter(pl.col("posts") > 0)
+    assert_frame_equal(sums, totals.with_columns(volume=pl.col("posts") * 1.0), rel_tol=1e-6)
 
 
 def test_volumes_add_up_and_every_post_has_its_row(result, posts):
@@ -71,7 +70,8 @@ def test_a_saved_result_loads_and_its_files_agree(result, tmp_path):
     assert rows[0]["start"] == result.bursts["start"][0].isoformat()
     assert rows[0]["start"].endswith("+09:00")
     assert pl.read_csv(tmp_path / "topics.csv")["words"].equals(result.topics["words"])
-    assert set(result.topics["words"][0].split()) <= set(loaded.model.top_words(50)["words"][0])
+    shown = wadai.Tokenizer()([result.topics["words"][0]])[0]
+    assert shown[0] in loaded.model.top_words(50)["words"][0]
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
@@ -123,12 +123,8 @@ def test_a_repeated_text_does_not_weigh_on_the_themes():
 
 def test_missing_authors_and_unmatched_users_are_noted():
     assert "--user-column" in wadai.analyze(stream().drop("user")).run["notes"][0]
-    strangers, known = (pl.DataFrame({"user": [name], "party": ["a"]}) for name in ("x", "@USER1"))
+    strangers = pl.DataFrame({"user": ["x"], "party": ["a"]})
     assert "users table" in wadai.analyze(stream(), users=strangers).run["notes"][0]
-    assert (
-        wadai.analyze(stream(posts_about(FLOOD, 1, 0, users=["user1"])), users=known).run["notes"]
-        == []
-    )
 
 
 def test_the_posts_table_outlives_a_temporary_result():

@@ -55,7 +55,7 @@ def test_run_prints_the_bursts_and_what_it_chose(wadai_command, tmp_path):
     }
     assert written == {
         "wadai-files.json",
-        "bursts.csv",
+        *("stories.csv", "bursts.csv", "moments.csv", "campaigns.csv", "posters.csv"),
         "topics.csv",
         "volumes.parquet",
         "posts.parquet",

@@ -59,14 +59,14 @@ def test_a_stray_date_is_set_aside():
 
 
 @pytest.mark.parametrize(
-    ("n_posts", "days", "shown", "searched"),
+    ("n_posts", "days", "shown"),
     [
-        (500_000, 7, "1h", "1h"),
-        (20_000, 28, "1d", "1d"),
-        (50_000, 3000, "1w", "1d"),
-        (5000, 0.3, "10m", "1h"),
+        (500_000, 7, "1h"),
+        (20_000, 28, "1d"),
+        (50_000, 3000, "1w"),
+        (5000, 0.3, "10m"),
     ],
 )
-def test_bin_sizes_suit_the_data(n_posts, days, shown, searched):
+def test_bin_sizes_suit_the_data(n_posts, days, shown):
     times = np.linspace(0, days * DAY, n_posts).astype(np.int64)
-    assert (choose_bin(times), choose_event_bin(times)) == (shown, searched)
+    assert choose_bin(times) == shown

@@ -106,6 +106,7 @@ UNBINNED = pd.to_datetime(["2021-01-01 10:00:01", "2021-01-01 10:00:08", "2021-0
         (table().with_columns(posts=-1), {}, "negative"),
         (table().with_columns(posts=pl.lit("1,200")), {}, "more than numbers"),
         (table().with_columns(time=None), {}, "no time"),
+        (table().with_columns(posts=pl.col("posts").shift()), {}, "'posts' is empty for topic"),
         (table().with_columns(time=pl.lit("01/02/2021")), {}, "ISO 8601"),
         (table().with_columns(time=0.5), {}, "ISO 8601"),
         (pd.DataFrame({"topic": 0, "time": UNBINNED, "posts": 1}), {}, "round them down"),

@@ -98,7 +98,7 @@ def test_a_rising_burst_in_an_unfinished_bin_is_marked(tmp_path):
 def test_an_update_learns_new_words_and_keeps_the_reports_names(tmp_path):
     wadai.analyze(stream(), tmp_path)
     wadai.build_report(tmp_path, rename={0: "My own name"})
-    result = wadai.update(tmp_path, posts_about("coffee toast kettle espresso", 4, 28))
+    result = wadai.update(tmp_path, posts_about("coffee toast kettle espresso", 3, 28))
     shares = result.model.transform([["espresso"], ["coffee", "toast"]])
     assert shares[0].argmax() == shares[1].argmax()
     assert shares[0].max() > 0.6

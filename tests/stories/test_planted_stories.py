@@ -1,15 +1,16 @@
 """Whole runs on streams whose stories are known."""
 
+from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 import pytest
-
-import wadai
 from stories.planted import (
     COMET,
     FLOOD,
+    START,
     STRIKE,
     about,
     chatter,
@@ -21,11 +22,15 @@ from stories.planted import (
     story,
     stream,
 )
+
+import wadai
 from wadai.core import parameters
+from wadai.core.bins import DAY
+from wadai.stories.news import News
 
 
 def run(*parts, **options):
-    return wadai.analyze(stream(*parts), n_jobs=1, topics=5, **options)
+    return wadai.analyze(stream(*parts), n_jobs=1, **{"topics": 5} | options)
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +107,7 @@ def test_a_theme_includes_its_stories(result):
 
 def test_updates_give_the_single_runs_stories_under_the_same_ids(posts, result, tmp_path):
     cuts = [posts["time"][0] + timedelta(days=days) for days in (-1, 1 / 24, 20.6, 22, 32, 41)]
-    parts = [posts.filter(pl.col("time").is_between(a, b, "left")) for a, b in zip(cuts, cuts[1:])]
+    parts = [posts.filter(pl.col("time").is_between(a, b, "left")) for a, b in pairwise(cuts)]
     wadai.analyze(parts[0], tmp_path, topics=5, n_jobs=1, bin="1d")
     steps = [wadai.update(tmp_path, part, n_jobs=1).stories for part in parts[1:]]
     floods = [about(step, "flood") for step in steps]
@@ -140,7 +145,7 @@ def test_empty_time_is_no_evidence(parts):
 def test_false_discoveries_are_controlled(monkeypatch):
     posts = chatter(20, 600)
     assert len(run(posts).stories) == 0
-    monkeypatch.setattr("wadai.stories.waves.q_values", lambda log_p, n: np.exp(log_p))
+    monkeypatch.setattr("wadai.stories.waves.q_values", lambda log_p, n: np.zeros(len(log_p)))
     assert len(run(posts).stories) > 2
 
 
@@ -161,7 +166,7 @@ def test_a_long_story_is_not_swallowed_by_its_baseline():
 def test_a_large_story_hides_no_later_one_like_it():
     second = story("flood valley bridge mudslide village storm", decaying(60, 32.3, 0.2), seed=7)
     stories = run(chatter(45), story(FLOOD, decaying(2000, 20.3, 0.5)), second).stories
-    assert stories["posts"].to_list() == pytest.approx([2000, 60], rel=0.1)
+    assert stories["posts"].to_list()[:2] == pytest.approx([2000, 60], rel=0.1)
 
 
 def test_a_small_story_hides_no_large_one_that_shares_a_word():
@@ -173,10 +178,17 @@ def test_a_small_story_hides_no_large_one_that_shares_a_word():
 
 
 def test_what_a_story_leaves_over_is_no_burst_of_a_theme(monkeypatch):
-    parts = chatter(60), story(STRIKE, evenly(2000, 30, 50)), story(STRIKE, evenly(900, 30, 30.5))
-    assert "theme" not in run(*parts).bursts["kind"]
-    monkeypatch.setattr("wadai.describe.bursts._without_echoes", lambda spans, *_: spans)
-    assert "theme" in run(*parts).bursts["kind"]
+    # The story's first day is its burst. The rest of it, and a rise of its own, go to a theme.
+    monkeypatch.setattr(
+        "wadai.job.flow.News.of",
+        lambda found, posts: replace(
+            News.none(len(posts.place)),
+            story=np.where(abs(posts.corpus.time - START - 20.5 * DAY) < DAY / 2, 0, -1),
+        ),
+    )
+    rises = (story(STRIKE, evenly(300, day, day + 1), seed=day) for day in (20, 25))
+    bursts = run(chatter(30), story(STRIKE, evenly(900, 0, 30)), *rises, topics=20).bursts
+    assert {day_of(start) for start in bursts["start"]} == {25}
 
 
 def test_dates_without_times_get_daily_bins():

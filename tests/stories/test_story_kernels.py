@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-
 from stories.planted import FLOOD, chatter, decaying, story, stream
+
 from wadai import Tokenizer, read_posts
 from wadai.core.bins import DAY
 from wadai.core.workers import Workers

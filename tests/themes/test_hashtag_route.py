@@ -26,7 +26,7 @@ def test_a_steady_hashtag_that_sometimes_fills_a_pool_is_no_burst():
             ],
         }
     )
-    result = wadai.analyze(posts, model="hashtag-lda", bin="1d", min_pool_posts=10)
+    result = wadai.analyze(posts, model="hashtag-lda", bin="1d", min_pool_posts=10, events=False)
     assert (sizes[:, 2:] >= 10).sum() > 30
     assert result.bursts.select(pl.col("start").dt.ordinal_day() - 1, "posts").rows() == [
         (NEWS_DAY, 60)

@@ -102,7 +102,7 @@ def analyze(
         tokenizer=Tokenizer(stop_words, dictionary, japanese, synonyms=synonyms).settings,
         reading=reading,
     )
-    settings.refuse_idle_options()
+    settings.refuse_before_work()
     if settings.keywords:
         from wadai.accounts.keywords import parse_keywords
 

@@ -73,9 +73,19 @@ class Bins:
         return as_times(self.edges[:-1], self.tz)
 
     @property
+    def until(self) -> int:
+        """When the collection ends. If its posts have dates alone, it ran through the last day."""
+        has_dates = self.last > self.first and (self.last - self.first + HOUR) % DAY in (
+            0,
+            HOUR,
+            2 * HOUR,
+        )
+        return self.last + (DAY if has_dates else SECOND)
+
+    @property
     def covered(self) -> Floats:
         """The share of each bin that lies between the first post and the last."""
-        reached = self.edges.clip(self.first, self.last + SECOND)
+        reached = self.edges.clip(self.first, self.until)
         return np.diff(reached) / np.diff(self.edges)
 
     def locate(self, times: Ints, counted: Bools | None = None) -> Ints:

@@ -30,6 +30,7 @@ class Cluster(Workers):
                 'A scheduler needs Dask; in the folder of wadai, run pip install ".[dask]".'
             ) from None
         super().__init__(n_jobs)
+        self._here = Workers(n_jobs)
         self._own_client = not isinstance(scheduler, Client)
         self._name = scheduler if self._own_client else "of this Dask client"
         try:
@@ -49,8 +50,12 @@ class Cluster(Workers):
             self.__exit__()
             raise
 
+    @property
+    def here(self) -> Workers:
+        return self._here
+
     def __exit__(self, *exception: object) -> None:
-        super().__exit__(*exception)
+        self._here.__exit__(*exception)
         if self._own_client:
             self._client.close()
 

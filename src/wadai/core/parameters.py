@@ -24,7 +24,6 @@ KEY_WORDS = 50  # in a rule; the rest carry little evidence
 KEY_SHARE = 0.1  # a word with less of its uses in a group belongs to something larger
 RISING_RATIO = 1.5  # a key word must itself have risen, or a burst would drift into a theme
 NEIGHBOURS = 100  # posts on each side that say how busy a burst is at one time
-LOCAL = 0.5  # their weight, against the burst's share of its whole span
 
 # Joining.
 SAME_MOMENT = 0.6  # cosine of two groups' key words

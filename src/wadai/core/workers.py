@@ -52,12 +52,11 @@ class Workers:
         pool = joblib.Parallel(self.count, return_as="generator", batch_size=1, max_nbytes=None)
         yield from pool(joblib.delayed(function)(task) for task in tasks)
 
-    def map_here(
-        self, function: Callable[[Task], Answer], tasks: Iterable[Task]
-    ) -> Iterator[Answer]:
-        """Run tasks that share large arrays, on this machine's threads."""
-        return Workers.map(self, function, tasks)
+    @property
+    def here(self) -> "Workers":
+        """The same cores, for tasks that share large arrays and so must stay on this machine."""
+        return self
 
     def run(self, function: Callable[[Task], object], tasks: Iterable[Task]) -> None:
         """Run tasks that write into shared arrays, on this machine's threads."""
-        deque(self.map_here(function, tasks), maxlen=0)
+        deque(self.here.map(function, tasks), maxlen=0)

@@ -31,7 +31,7 @@ def measure_levels(stream: Stream, groups: Groups, queries: Ints, shown: Bins) -
     # Whole bins, as a recount would take, but no coarser than days.
     edges = (shown if bin_length(shown.size) < DAY else stream.days).edges
     first, last = np.searchsorted(edges, stream.time[spans - [0, 1]], "right").T
-    since, until = edges[first - 1].clip(stream.first), edges[last].clip(max=stream.last + 1)
+    since, until = edges[first - 1].clip(stream.first), edges[last].clip(max=shown.until)
     found = match(stream, queries, stream.at(np.column_stack([since, until])))
     skipped = np.diff((stream.time - stream.clock)[spans - [0, 1]])[:, 0]
     due = level * np.maximum(

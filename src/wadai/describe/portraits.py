@@ -10,6 +10,7 @@ from wadai.core.arrays import Floats, Ints
 from wadai.core.kernels import kernel
 from wadai.core.workers import Workers
 from wadai.stories.queries import learn_queries, naming
+from wadai.stories.query_kernels import EVERYTHING
 from wadai.stories.rules import Groups, RuleLearner
 from wadai.stories.stream import Index, Stream
 from wadai.text.query.syntax import plain_term
@@ -31,7 +32,12 @@ def portray(stream: Stream, groups: Groups, window: int, workers: Workers) -> Po
     loose = {"key_share": 0.0, "rising_ratio": 0.0, "swell": 2.0}
     rules = RuleLearner(stream.by_posts(), window, parameters.KEY_WORDS, workers, **loose)(groups)
     queries = learn_queries(stream.by_posts(), groups, rules, workers)
+    # A rise of the whole stream has no name. Its rule is every post.
+    is_whole = groups.sizes > parameters.OWN_SHARE * np.diff(groups.spans)[:, 0]
     named = naming(stream, groups, queries)
+    if (nameless := is_whole & (named.sizes < parameters.OWN_SHARE * groups.sizes)).any():
+        queries[nameless] = EVERYTHING
+        named = naming(stream, groups, queries)
     _, counts = weigh_words(stream, groups, rules.words)
     keys = _key_table(stream, rules.words, rules.shares, counts)
     shown = keys.filter(pl.col("shown"))

@@ -76,7 +76,7 @@ def _plain_counts(table: pl.DataFrame, search: Search) -> pl.Series:
     """Count the posts that each query finds from `onset` to the end of the second `last`."""
     asked = table.with_row_index().filter(pl.col("query") != "")
     since, last = (asked[name].dt.epoch("us").to_numpy() for name in ("onset", "last"))
-    counts = np.zeros(len(table), np.int64)
+    counts = table["posts"].to_numpy().copy()  # for a rise of the whole stream, which has no query
     if len(asked):
         counts[asked["index"]] = search.count(asked["query"].to_list(), since, last + 1_000_000)
     return pl.Series(counts)

@@ -40,7 +40,7 @@ def _judge_all(counts: Counts, evidence: Floats, min_ratio: float) -> Floats:
     """Return, as series × bins, the usual rate, the expected evidence, its band and log p."""
     posts, totals = counts.posts, counts.totals
     covered = np.ones(posts.shape[1]) if counts.covered is None else counts.covered
-    time = by_time(posts.sum(axis=0) if totals is None else totals, covered)
+    time = by_time(posts.sum(axis=0), totals, covered)
     # A part of a bin may hold the bin's busy hours, so it teaches nothing, and is given leeway.
     whole = covered > 0.95
     by_clock = History.of(counts.times, time * whole)

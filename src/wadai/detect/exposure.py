@@ -6,9 +6,15 @@ from wadai.core import parameters
 from wadai.core.arrays import Floats
 
 
-def by_time(totals: Floats, covered: Floats) -> Floats:
-    """Expose series to time alone. Where bins are seldom empty, an empty one is an outage."""
-    return covered * ((totals > 0) | (np.median(totals) < parameters.LEAST_SUPPORT))
+def by_time(sums: Floats, totals: Floats | None, covered: Floats) -> Floats:
+    """Expose series to time alone. Where the other bins are full, an empty one is an outage.
+
+    Without the collection's `totals`, the `sums` of the series may well be zero most of the time.
+    """
+    typical = np.median(sums if totals is None else totals[totals > 0])
+    return covered * (
+        ((sums if totals is None else totals) > 0) | (typical < parameters.LEAST_SUPPORT)
+    )
 
 
 def by_activity(evidence: Floats, others: Floats) -> Floats:

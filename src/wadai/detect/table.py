@@ -97,7 +97,13 @@ def _checked(volumes: Any) -> pl.DataFrame:
         values = table[name].cast(pl.Float64, strict=False)
         if values.null_count() > table[name].null_count():
             raise WadaiError(f"The column {name!r} holds more than numbers; give plain counts.")
-        values = values.fill_nan(0).fill_null(0)  # as a pivot leaves its absent cells
+        values = values.fill_nan(None)
+        if values.has_nulls():
+            topic, time = table.filter(values.is_null())["topic", "time"].row(0)
+            raise WadaiError(
+                f"The column {name!r} is empty for topic {topic} at {time}; give 0 if there were "
+                "none, as with .fill_null(0)."
+            )
         if not (values.is_finite() & (values >= 0)).all():
             raise WadaiError(f"The column {name!r} has negative or infinite values; give counts.")
         table = table.with_columns(values)

@@ -39,7 +39,7 @@ def run_job(
         users, old.users = old.users, users_to_keep(old, corpus.accounts)
         revision = Revision.of(old, corpus)
     with stage("copies"):
-        material = Material.of(corpus, store, revision, workers)
+        material = Material.of(corpus, store, revision, workers.here)
     with stage("stories"):
         news = _find_news(material, revision)
         revision = revision.reopen(news)

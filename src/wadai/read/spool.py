@@ -137,7 +137,7 @@ def _run(
             for count, piece in enumerate([None] if reader.effort.one_task else reader.pieces())
         )
         if in_memory:  # on this machine, even if the workers are a cluster
-            yield from Workers.map(workers, run_task, tasks)
+            yield from workers.here.map(run_task, tasks)
         elif sum(reader.effort.json_bytes for _, reader in chosen) > _PROCESS_BYTES:
             yield from workers.map_processes(run_task, tasks)
         else:

@@ -34,7 +34,7 @@ def share_out(claims: Groups, evidence: Floats, spans: Ints, n_places: int) -> t
         running = np.append(0, np.cumsum(chance))
         local = (running[high] - running[low] - chance).clip(0) / (2 * reach)
         overall = (running[claims.ends[1:]] - running[claims.ends[:-1]])[rule] / width
-        joint = ratio * (parameters.LOCAL * local + (1 - parameters.LOCAL) * overall)
+        joint = ratio * (local + overall) / 2
         taken = np.append(0, np.cumsum(np.bincount(row, chance)))
         none = 1 - (taken[near[1]] - taken[near[0]]) / (2 * reach + 2)
         chance = joint / (np.bincount(row, joint) + none)[row]

@@ -39,12 +39,14 @@ def _densest(places: Ints, price: float) -> tuple[int, int]:
 @kernel
 def _main_rise(places: Ints, usual: float) -> int:
     """Return where the rate steps up: the price of a place lies between the rates on each side."""
-    price, first = places.size / (places[-1] - places[0] + 1), 0
-    for _ in range(4):
+    half = places.size // 2
+    high = (half + 1) / ((places[half:] - places[: places.size - half]).min() + 1)
+    low, first = min(usual, high / 2), 0
+    for _ in range(3):
+        price = (high - low) / np.log(high / low)
         first, last = _densest(places, price)
         high = (last - first + 1) / (places[last] - places[first] + 1)
         low = min(max(usual, (first - 1) / (places[first] - places[0] + 1)), high / 2)
-        price = (high - low) / np.log(high / low)
     return first
 
 

@@ -12,12 +12,15 @@ from wadai.detect.baseline import usual_rate
 from wadai.stories.rule_kernels import places_of
 from wadai.stories.stream import Index
 
+EVERYTHING = -2  # in place of the first word
 OWN, FREE, BLOCK = range(3)  # the columns of a tally: the story, no story, each earlier block
 
 
 @kernel
 def matches(index: Index, query: Ints, start: int, stop: int) -> Ints:
     """Return the places in a span that the query matches, in order."""
+    if query[0, 0] == EVERYTHING:
+        return np.arange(start, stop, dtype=np.int32)
     found = index.places[:0]
     for first, second in query:
         if first < 0:

@@ -118,6 +118,6 @@ def apply_rules(
 
     tasks = even_spans(spans[:, 1] - spans[:, 0], 10 * PLACES_A_TASK)
     found = [(np.zeros(0, np.int32), np.zeros(0, np.float32))]
-    found += [own for part in workers.map_here(apply, tasks) for own in part]
+    found += [own for part in workers.map(apply, tasks) for own in part]
     places, evidence = map(np.concatenate, zip(*found, strict=True))
     return Groups(np.cumsum([len(own) for own, _ in found]), places), evidence

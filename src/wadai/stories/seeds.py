@@ -51,7 +51,7 @@ def find_seeds(stream: Stream, size: str, workers: Workers) -> Seeds:
     window = np.repeat(np.arange(len(windows), dtype=np.int32), np.diff(starts))
     uses = np.diff(index.word_starts)
     tasks = even_spans(uses + 1, PLACES_A_TASK) if len(uses) else [(0, 0)]
-    parts = workers.map_here(partial(_predict_words, index, window, tested, history), tasks)
+    parts = workers.map(partial(_predict_words, index, window, tested, history), tasks)
     words, bins, support, estimates, n_cells = map(np.concatenate, zip(*parts, strict=True))
 
     baseline = pool(estimates, words, bins, history)

@@ -98,7 +98,9 @@ class Stream:
 
     def earlier_lengths(self, spans: Ints) -> Ints:
         """Return spans × blocks: how long the collection ran in each of the `earlier` blocks."""
-        times = self._earlier_times(spans, DAY).clip(self.clock[0], self.clock[-1])
+        times = self._earlier_times(spans, DAY).clip(
+            self.clock[0], self.clock[-1] + self.days.until - self.last
+        )
         return np.asarray(np.diff(times)[..., 0])
 
     def _earlier_times(self, spans: Ints, window: int) -> Ints:

@@ -19,7 +19,7 @@ def add_surges(stream: Stream, stories: Finds, rate: float) -> Finds:
     )
     starts, weight = stream.at(bins.edges), stream.index.weight
     totals = np.diff(np.append(0, np.cumsum(weight, dtype=np.float64))[starts])
-    counts = Counts(posts=totals[None], times=bins.times, covered=bins.covered)
+    counts = Counts(posts=totals[None], totals=totals, times=bins.times, covered=bins.covered)
     rises = find_bursts(counts, false_discovery_rate=rate, min_ratio=parameters.SEED_RATIO).bursts
     labels, log_p = stories.labels.copy(), list(stories.log_p)
     for start, end, seen, usual, q in rises["start", "end", "posts", "expected", "q_value"].rows():

@@ -96,8 +96,7 @@ def _fit_pools(task: ThemeTask) -> Themes:
     repeats: Literal["once", "all"] = "all" if counting == "full" else "once"
     # The first pools must be enough to fit topics to. An update may bring none.
     pool = pool_posts if task.model is None else find_pools
-    bins = np.where(task.in_event, -1, task.post_bins)
-    pools = pool(corpus, bins, min_posts=settings.min_pool_posts, counting=counting)
+    pools = pool(corpus, task.post_bins, min_posts=settings.min_pool_posts, counting=counting)
     n_topics = settings.topics or pools.default_topics()
     known = model_word_ids(corpus, task.model.vocabulary_ if task.model else [])
     grown = np.unique(pools.members[task.first_new :].indices)
@@ -121,7 +120,12 @@ def _fit_pools(task: ThemeTask) -> Themes:
 
     def assign(posts: Ints) -> Assignment:
         model.set_params(n_jobs=task.workers.count)
-        found = assign_pools(model, corpus, pools, words, counts)
+        left, left_counts = pools, counts
+        if task.in_event.any():
+            bins = np.where(task.in_event, -1, task.post_bins)
+            left = find_pools(corpus, bins, min_posts=pools.min_posts, counting=counting)
+            left_counts = pool_counts(corpus, left, words, repeats=repeats)
+        found = assign_pools(model, corpus, left, words, left_counts)
         weight = np.where(found.topic < 0, np.float32(1), found.weight)
         hashtags = found.hashtags.with_columns(pl.col("hashtag").str.strip_prefix("#"))
         return Assignment(found.topic[posts], weight[posts], found.volumes, hashtags)
