@@ -40,7 +40,7 @@ def group_curves(
             tables.append(_curves(rows, grouping).select(schema.names()).cast(schema))
         return pl.concat(pl.collect_all(tables))
 
-    tables = workers.map_here(draw, stories.batches() if groupings and len(stories.posts) else [])
+    tables = workers.here.map(draw, stories.batches() if groupings and len(stories.posts) else [])
     return pl.concat([schema.to_frame(), *tables]).sort("story", maintain_order=True)
 
 

@@ -143,7 +143,7 @@ class _Study:
                 _common_words(profiles.bio_tokens.gather(accounts)), tokenizer
             )
         self.keywords = keywords
-        rows = workers.map_here(
+        rows = workers.here.map(
             lambda word: word.declared_in(profiles.bios, profiles.bio_tokens), keywords
         )
         self.declared = np.array(list(rows), bool).reshape(len(keywords), len(profiles.names))

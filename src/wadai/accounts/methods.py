@@ -62,7 +62,7 @@ class Evidence:
     def mentions(self) -> Floats:
         """The root of the share of posts that hold each keyword, which evens out its spread."""
         texts = self.profiles.texts[self.accounts]
-        counts = self.workers.map_here(
+        counts = self.workers.here.map(
             lambda word: texts @ word.mentions(self.corpus), self.keywords
         )
         return np.asarray(np.sqrt(np.array(list(counts)) / np.diff(texts.indptr)))

@@ -116,7 +116,7 @@ def count_post_words(texts: Sparse, corpus: Corpus, workers: Workers) -> tuple[S
     starts = np.unique(texts.indptr[:-1] // TEXTS_PER_TASK, return_index=True)[1][1:]
     blocks, users = [], np.zeros(width, np.int64)
     with progress.task("Gathering accounts", len(starts) + 1) as advance:
-        for block in workers.map_here(add_up, pairwise([0, *starts, texts.shape[0]])):
+        for block in workers.here.map(add_up, pairwise([0, *starts, texts.shape[0]])):
             blocks.append(block)
             users += np.bincount(block.indices, minlength=width)
             advance(1)
@@ -128,7 +128,7 @@ def count_post_words(texts: Sparse, corpus: Corpus, workers: Workers) -> tuple[S
         .sort("word")
     )
     columns = kept["index"].to_numpy()
-    narrowed = workers.map_here(
+    narrowed = workers.here.map(
         lambda block: block[:, columns].sorted_indices(),
         (blocks.pop(0) for _ in range(len(blocks))),
     )

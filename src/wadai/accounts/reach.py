@@ -94,7 +94,7 @@ def find_carriers(
         posts = posts.select("label", "place", "row", "author", counts)
         return Carriers(posts, carried, posted)
 
-    return Carriers(*map(pl.concat, zip(*workers.map_here(rank, sets.batches()), strict=True)))
+    return Carriers(*map(pl.concat, zip(*workers.here.map(rank, sets.batches()), strict=True)))
 
 
 def _best(rows: pl.DataFrame, n: int, *order: pl.Expr) -> pl.DataFrame:

@@ -61,7 +61,7 @@ def cross_fit(
     scores = np.zeros(targets.shape)
     try:
         with progress.task("Learning keywords", len(targets)) as advance:
-            for group, rows in zip(groups, workers.map_here(fit, groups), strict=True):
+            for group, rows in zip(groups, workers.here.map(fit, groups), strict=True):
                 scores[group] = rows
                 advance(len(group))
     finally:

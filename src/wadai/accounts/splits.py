@@ -61,7 +61,7 @@ class Splitter:
                 belongs = account_key(accounts).is_in(account_key(rows["user"]).implode())
                 codes = np.append(belongs.to_numpy().astype(np.int32), np.int32(-1))
                 columns.append((Grouping("keyword", pl.Series([None, keyword]), codes), True))
-        self._columns = list(workers.map_here(lambda column: self._activity(*column), columns))
+        self._columns = list(workers.here.map(lambda column: self._activity(*column), columns))
 
     def in_time(
         self, sets: PostSets, key: str, tz: str, clear: Bools | None = None
@@ -131,7 +131,7 @@ class Splitter:
             return table.with_columns(pl.col(pl.Float64).round_sig_figs(4)).collect()
 
         cells = self._cells(sets, columns, clear)
-        tables = self._workers.map_here(finish, zip(columns, cells, strict=True))
+        tables = self._workers.here.map(finish, zip(columns, cells, strict=True))
         return pl.concat([schema.to_frame(), *tables]).sort(key, maintain_order=True)
 
     def _activity(self, grouping: Grouping, is_inferred: bool) -> _Activity:
@@ -182,7 +182,7 @@ class Splitter:
                 for column in columns
             ]
 
-        batches = self._workers.map_here(count, sets.batches() if columns else [])
+        batches = self._workers.here.map(count, sets.batches() if columns else [])
         return [pl.concat(tables) for tables in zip(*batches, strict=True)]
 
 

@@ -23,7 +23,7 @@ class StoredPosts:
     def select(self, *columns: pl.Expr) -> pl.DataFrame:
         """Return what `columns` make of each part."""
         return pl.concat(
-            self._workers.map_here(lambda part: part.select(columns).collect(), self._parts)
+            self._workers.here.map(lambda part: part.select(columns).collect(), self._parts)
         )
 
     def pick(self, rows: Ints, *columns: str | pl.Expr) -> pl.DataFrame:
@@ -37,5 +37,5 @@ class StoredPosts:
 
         empty = self._parts[0].clear().select(columns).collect()
         return pl.concat(
-            [empty, *self._workers.map_here(read, np.flatnonzero(np.diff(cuts)).tolist())]
+            [empty, *self._workers.here.map(read, np.flatnonzero(np.diff(cuts)).tolist())]
         )[places]

@@ -48,7 +48,7 @@ def find_wording(
         if len(sets.posts)
         for batch in sets.batches()
     ]
-    answers = workers.map_here(
+    answers = workers.here.map(
         partial(_of_batch, groupings, terms, own), (batch for _, batch in tasks)
     )
     tables = [[SCHEMA.to_frame()] for _ in kinds]

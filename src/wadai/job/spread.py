@@ -70,7 +70,7 @@ def find_spread(
     bursts, themes = (
         label if is_split else np.full_like(label, -1) for label in (labels.burst, labels.theme)
     )
-    stories, by_burst, by_theme, moments = workers.map_here(
+    stories, by_burst, by_theme, moments = workers.here.map(
         gather, (labels.story, bursts, themes, labels.moment)
     )
     split = Splitter(account, bins, corpus.time, names, columns, members, workers)
