@@ -62,7 +62,7 @@ class Tokenizer:
 
     def __call__(self, texts: Iterable[str | None]) -> pl.Series:
         """Return a list of tokens for each text, in order. A missing text has none."""
-        column = _as_texts(texts)
+        column = as_texts(texts)
         mean = MeanText.of(column)
         self.check_languages(column)
         size = mean.chunk_size(len(column))
@@ -223,7 +223,7 @@ def _join_phrases(pieces: Pieces, phrases: pl.Series) -> Pieces:
     return pieces.changed(runs.start, word=words, role=opaque)
 
 
-def _as_texts(texts: Any) -> pl.Series:
+def as_texts(texts: Any) -> pl.Series:
     if hasattr(texts, "shape") and len(getattr(texts, "columns", ())) == 1:
         texts = texts[texts.columns[0]]
     if isinstance(texts, pl.Series) and texts.dtype == pl.String:
