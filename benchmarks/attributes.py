@@ -1,6 +1,7 @@
-"""Attribute inference: `python benchmarks/attributes.py methods chance few default sweep scale`.
+"""Attribute inference: `python benchmarks/attributes.py methods chatter chance few default ...`.
 
 methods  every method against true labels, on the Congress accounts and on generated ones
+chatter  the default on ordinary accounts, a random quarter of the automated ones saying "bot"
 chance   how many words pass when the Congress bios are dealt out at random
 few      the default when each Congress account has only some of its posts
 default  the command's time and F1 on the Congress accounts
@@ -14,6 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from common import DATA, WADAI, measure, word_ids
 
@@ -89,6 +91,27 @@ def methods():
     scores = infer_attributes(posts, users, PLANTED, labels=planted_labels(stream.users)).evaluation
     show("Generated, English", scores.filter(pl.col("keyword").is_in(PLANTED[:4])))
     show("Generated, Japanese", scores.filter(pl.col("keyword").is_in(PLANTED[4:])))
+
+
+def chatter(draws=10):
+    posts = pl.read_parquet(DATA / "chatter.parquet")
+    labels = posts.select("user", bot="automated").unique().sort("user")
+    posts = posts.select(
+        "user", "text", time=pl.datetime(2019, 1, 1) + pl.duration(seconds=pl.row_index())
+    )
+    scores, unscored = [], 0
+    for seed in range(draws):
+        says = labels["bot"] & pl.Series(np.random.default_rng(seed).random(len(labels)) < 0.25)
+        users = labels.select(
+            "user", bio=pl.when(says).then(pl.lit("a bot")).otherwise(pl.lit("hello"))
+        )
+        result = infer_attributes(posts, users, "bot", labels=labels, compare=[])
+        scores.append(result.evaluation["f1"].item())
+        unscored = max(unscored, result.table["score"].null_count())
+    print(
+        f"F1 over {draws} draws: mean {np.mean(scores):.3f}, {min(scores):.3f} to {max(scores):.3f}"
+    )
+    print(f"At most {unscored} of {len(labels):,} accounts had no score")
 
 
 def chance():
@@ -176,6 +199,6 @@ def scale(n_posts=10_000_000):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (methods, chance, few, default, sweep, scale)}
+    parts = {part.__name__: part for part in (methods, chatter, chance, few, default, sweep, scale)}
     for name in sys.argv[1:] or sys.exit(__doc__):
         parts[name]()
