@@ -10,6 +10,7 @@ import polars as pl
 from wadai.text.entities import EMAIL, MENTION, REPOST_PREFIX, URL
 
 _R_ESCAPE = r"<U\+([0-9A-Fa-f]{4,8})>"
+_SETTLED = "ぁ-ゖァ-ー一-龥가-힣、。「」"  # common characters that normalising leaves alone
 _GONE = r"^\[(?:deleted|removed)\]$"  # what Reddit leaves of a post
 
 
@@ -66,4 +67,4 @@ def normalise(strings: pl.Series) -> pl.Series:
         rare = rare.str.replace_all("İ", "i", literal=True)  # its lower case would keep the dot
         return rare.str.replace_all(r"[\p{Inherited}\p{Cf}]", "")  # leftover accents; invisibles
 
-    return change_where(strings, "[^ -~]|`", fold).str.to_lowercase()
+    return change_where(strings, f"[^ -~{_SETTLED}]|`", fold).str.to_lowercase()

@@ -225,7 +225,7 @@ def _write_words(
         chooser = WordChooser(pieces, tokenizer, known)
         vocabulary = Vocabulary(chooser, known)
         offsets.add(np.zeros(1))
-        for chosen in Workers.map(workers, chooser, pieces.blocks()):  # on this machine's threads
+        for chosen in workers.here.map(chooser, pieces.blocks()):
             offsets.add(chosen.offsets[1:] + words.length)
             words.add(vocabulary.number(chosen))
             advance(len(chosen.offsets) - 1)

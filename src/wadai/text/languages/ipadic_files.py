@@ -36,7 +36,8 @@ class Lexicon(NamedTuple):
 
     def base_forms(self, entries: Ints) -> list[str]:
         starts = self.entries["features"][entries].tolist()
-        return [bytes(self.features[i : i + 255]).split(b",", 7)[6].decode() for i in starts]
+        features = self.features.data
+        return [bytes(features[i : i + 255]).split(b",", 7)[6].decode() for i in starts]
 
 
 class Dictionary(NamedTuple):

@@ -68,7 +68,8 @@ def exact_term(word: str) -> str:
 def plain_term(spelling: str) -> str:
     """Return a word of `Corpus.spellings` as one would type it into a search box.
 
-    That also finds the word as a hashtag, and as a part of a longer name.
+    That also finds the word as a hashtag and within a longer name, but a name of several words
+    only in this one form.
     """
     written = spelling if spelling.startswith("#") else spelling.replace("_", " ")
     if re.fullmatch(r"#\w+|[^\s()\"*:@~^|+!,/-]+", written) and not _ADDRESS.fullmatch(written):
