@@ -148,7 +148,7 @@ def follow(
     """Walk from the place `edge`, either way, while the query's matches pay their way.
 
     Each earns one, against `costs[0]` for each saying passed or `costs[1]` for each microsecond,
-    whichever is more. The walk gives up after `pause` with no new record. Return the record's place.
+    whichever is more. The walk gives up after `pause` with no new record, whose place it gives.
     """
     place, balance = edge, 0.0
     while True:

@@ -42,21 +42,37 @@ class Tuning(NamedTuple):
 
 
 @kernel
-def places_of(index: Index, word: int, start: int, stop: int) -> Ints:
-    places = index.places[index.word_starts[word] : index.word_starts[word + 1]]
-    return places[np.searchsorted(places, start) : np.searchsorted(places, stop)]
+def _first_from(places: Ints, low: int, high: int, place: int) -> int:
+    """Search places[low:high], without the cost of making that slice."""
+    while low < high:
+        middle = (low + high) >> 1
+        if places[middle] < place:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 @kernel
-def _usual(index: Index, word: int, blocks: Ints, sample: Floats, tuning: Tuning) -> float:
-    """Return a word's share of the sayings in some blocks, with bursts left out."""
-    places = places_of(index, word, blocks[0, 0], blocks[-1, 1])
+def places_of(index: Index, word: int, start: int, stop: int) -> Ints:
+    low = _first_from(index.places, index.word_starts[word], index.word_starts[word + 1], start)
+    return index.places[low : _first_from(index.places, low, index.word_starts[word + 1], stop)]
+
+
+@kernel
+def _usual(
+    places: Ints, low: int, high: int, blocks: Ints, seen: Floats, exposed: Floats, tuning: Tuning
+) -> float:
+    """Return the share of some blocks that places[low:high] have, with bursts left out."""
+    high = _first_from(places, low, high, blocks[-1, 1])
     for i in range(len(blocks)):
-        start, stop = blocks[i]
-        sample[0, i] = np.searchsorted(places, stop) - np.searchsorted(places, start)
-        sample[1, i] = stop - start
-    seen, exposed = usual_rate(sample[0], sample[1], tuning.outlier_ratio)
-    return (seen + tuning.unseen) / (exposed + 1)
+        start, stop = blocks[i, 0], blocks[i, 1]
+        if i == 0 or start != blocks[i - 1, 1]:
+            low = _first_from(places, low, high, start)
+        after = _first_from(places, low, high, stop)
+        seen[i], exposed[i], low = after - low, stop - start, after
+    total, exposure = usual_rate(seen, exposed, tuning.outlier_ratio)
+    return (total + tuning.unseen) / (exposure + 1)
 
 
 @kernel
@@ -87,18 +103,20 @@ def _learn(
                 n += 1
             found[1, latest[word]] += 1
             mass[word] += index.weight[place]
-    table, scratch = np.zeros((n, 6)), np.empty((2, len(blocks)))
+    table, seen, exposed = np.zeros((n, 6)), np.empty(len(blocks)), np.empty(len(blocks))
+    places, starts, n_keys = index.places, index.word_starts, 0
     for i in range(n):
         word = found[0, i]
         own, held = min(mass[word] / size, 1.0), mass[word]
         mass[word], latest[word] = 0, -1
-        if held < 2:
+        if held < max(2.0, size / rules.words.shape[1] / 2):  # too rare to be among the best
             continue
-        everywhere = places_of(index, word, start, stop).size
+        low = _first_from(places, starts[word], starts[word + 1], start)
+        everywhere = _first_from(places, low, min(starts[word + 1], low + stop - start), stop) - low
         inside = min(found[1, i] * members.size / sample.size, everywhere)
         if inside < tuning.key_share * everywhere:
             continue
-        usual = _usual(index, word, blocks, scratch, tuning)
+        usual = _usual(places, starts[word], starts[word + 1], blocks, seen, exposed, tuning)
         rise = max(everywhere, held) / (stop - start) / usual
         # The more of a word's uses are inside, the likelier the rest belong too.
         elsewhere = max(usual, (everywhere - inside) / (stop - start - members.size + 1))
@@ -107,15 +125,18 @@ def _learn(
         own *= 1 - 1 / held  # a saying is no evidence for itself
         if rise >= tuning.rising_ratio and own > other:
             lift = np.log(own / other)
-            table[i, 0], table[i, 1], table[i, 2] = own * lift - own + other, lift, own
-            table[i, 3], table[i, 4] = np.log(rise), inside / everywhere
-            table[i, 5] = own - other
+            table[n_keys] = (
+                own * lift - own + other,
+                lift,
+                own,
+                np.log(rise),
+                inside / everywhere,
+                own - other,
+            )
+            found[0, n_keys], n_keys = word, n_keys + 1
     rules.words[row], rules.absence[row], rules.length[row] = -1, 0, n_words / sample.size
-    for key in range(rules.words.shape[1] if n else 0):
-        best = table[:, 0].argmax()
-        if table[best, 0] <= 0:
-            break
-        table[best, 0], rules.words[row, key] = 0, found[0, best]
+    for key, best in enumerate(np.argsort(-table[:n_keys, 0])[: rules.words.shape[1]]):
+        rules.words[row, key] = found[0, best]
         rules.lifts[row, key], rules.shares[row, key], rules.rises[row, key] = table[best, 1:4]
         rules.owned[row, key] = table[best, 4]
         rules.absence[row] += table[best, 5]

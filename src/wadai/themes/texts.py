@@ -19,6 +19,7 @@ from wadai.themes.volumes import CHUNK, UNASSIGNED, Assignment, add_volumes, sum
 # Themes are fitted to an even sample of the distinct texts; more would only add time and memory.
 MOST_TEXTS = 400_000
 MOST_TOKENS = 8_000_000
+TOKENS_A_THEME = 40_000  # more left the themes' coherence as it was
 MOST_WORDS = 60_000
 
 
@@ -30,7 +31,8 @@ def choose_n_themes(n_texts: int) -> int:
 def fit_themes(corpus: Corpus, texts: Ints, model: BTM) -> None:
     """Fit `model` to some distinct texts or, if it is fitted, add them and their new words."""
     mean_length = max(1.0, len(corpus.words) / corpus.n_texts)
-    most = min(MOST_TEXTS, int(MOST_TOKENS / mean_length))
+    tokens = np.clip(TOKENS_A_THEME * model.n_topics, MOST_TOKENS / 4, MOST_TOKENS)
+    most = min(MOST_TEXTS, int(tokens / mean_length))
     if len(texts) > most:
         texts = texts[np.linspace(0, len(texts) - 1, most).astype(np.int64)]
     known = getattr(model, "vocabulary_", None) or []
