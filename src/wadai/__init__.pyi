@@ -3,9 +3,15 @@ from .accounts.inference import infer_attributes as infer_attributes
 from .api.analysis import analyze as analyze
 from .api.analysis import forget as forget
 from .api.analysis import update as update
+from .api.codebook import Validation as Validation
+from .api.codebook import apply_codebook as apply_codebook
+from .api.codebook import category_shares as category_shares
+from .api.codebook import sample as sample
+from .api.codebook import validate as validate
 from .api.result import Result as Result
 from .api.result import load as load
 from .api.selection import select_topics as select_topics
+from .codebook.estimator import Categorizer as Categorizer
 from .core.errors import WadaiError as WadaiError
 from .detect.table import detect_bursts as detect_bursts
 from .models.btm.model import BTM as BTM

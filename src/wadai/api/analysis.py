@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from wadai.api.result import Result, load
+from wadai.codebook.reading import CodebookSource, read_codebook
 from wadai.core import progress
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
@@ -41,6 +42,8 @@ def analyze(
     false_discovery_rate: float = 0.05,
     min_burst_posts: int | None = None,
     track: Sequence[str] = (),
+    codebook: CodebookSource | None = None,
+    exhaustive: bool = False,
     users: Source | None = None,
     keywords: Sequence[Any] = (),
     stop_words: Iterable[str] = (),
@@ -71,6 +74,8 @@ def analyze(
     false_discovery_rate : The share of bursts that may be chance.
     min_burst_posts : A floor on a burst's size; by default the detector's own.
     track : Words, phrases, #hashtags or queries to count and test on their own.
+    codebook : Your own categories: a table with `category` and `words`, or a dictionary.
+    exhaustive : Whether every post is in exactly one of them.
     users : A table with `user`, and `bio` or any columns that group accounts.
     keywords : Attributes to infer from bios and posts, and to split each burst by.
     stop_words, dictionary, synonyms, japanese : As for `wadai.Tokenizer`.
@@ -110,6 +115,10 @@ def analyze(
             settings.keywords, Tokenizer(**settings.tokenizer)
         )  # refused before the work
     state = State(settings, None if users is None else read_users(users))
+    if codebook is not None:
+        state.codebook = read_codebook(codebook, exhaustive=exhaustive)
+    elif exhaustive:
+        raise WadaiError("--exhaustive is about a codebook's categories; add --codebook FILE.")
     with _workers(n_jobs, scheduler) as workers, progress.shown(verbose):
         if output is None:
             temporary = tempfile.TemporaryDirectory(prefix="wadai-", ignore_cleanup_errors=True)
@@ -181,6 +190,12 @@ def forget(
         ask_to_forget(state, names, post_ids)
         run_job(None, {}, state, draft, workers)
     return load(folder)
+
+
+def upgrade(folder: str | PathLike[str], workers: Workers) -> None:
+    """Write a result of an earlier format again in today's."""
+    with _revising(folder, verbose=False) as (state, draft):
+        run_job(None, {}, state, draft, workers)
 
 
 @contextmanager

@@ -34,6 +34,14 @@ class Result(StoredResult):
 
         return burst_chart(self, rank)
 
+    def plot_categories(
+        self, categories: str | Sequence[str] | None = None, by: str | None = None
+    ) -> "Figure":
+        """Chart the categories' shares and intervals; with `by`, for a users' column's groups."""
+        from wadai.api.category_chart import category_chart
+
+        return category_chart(self.categories, categories, by)
+
     def _repr_html_(self) -> str:
         from wadai.report.page import summary_html
 

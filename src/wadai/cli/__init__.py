@@ -11,6 +11,7 @@ import typer
 
 import wadai
 from wadai.cli.attributes import attributes
+from wadai.cli.codebook import codebook, sample, shares, validate
 from wadai.cli.forget import forget
 from wadai.cli.inspect import inspect
 from wadai.cli.network import network
@@ -26,6 +27,8 @@ app = typer.Typer(
 )
 for command in (demo, inspect, run, update, forget, report, attributes, network):
     app.command()(command)
+for of_categories in (codebook, shares, sample, validate):
+    app.command()(of_categories)
 
 
 @app.callback(invoke_without_command=True)

@@ -84,6 +84,12 @@ def run(
     track: Annotated[
         Words, _option("Bursts", "WORD", "Also count and test this word, #hashtag or query.")
     ] = None,
+    codebook: Annotated[
+        Path | None, _option("Categories", "FILE", "Your own: a table of category and words.")
+    ] = None,
+    exhaustive: Annotated[
+        bool, _option("Categories", None, "Put every post in exactly one.", "--exhaustive")
+    ] = False,
     users: Users = None,
     keyword: Annotated[
         Words,
@@ -121,6 +127,8 @@ def run(
         events=events,
         false_discovery_rate=false_discovery_rate,
         track=_split(track),
+        codebook=codebook,
+        exhaustive=exhaustive,
         users=users,
         keywords=keyword or (),
         stop_words=[*_split(stop_word), *_lines(stop_words)],

@@ -31,6 +31,11 @@ def print_summary(result: "Result", folder: Path, *, updated: bool = False) -> N
         console.print(f"\n{_count(len(rows), noun)}{top}{':' if len(rows) else '.'}")
         if len(rows):
             console.print(_ranked_table(shown))
+    if len(result.codebook):
+        from wadai.cli.codebook import print_categories
+
+        console.print()
+        print_categories(result)
     console.print(f"\nOpen {folder / 'report.html'}; the tables are beside it.", soft_wrap=True)
 
 

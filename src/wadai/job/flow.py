@@ -5,6 +5,7 @@ from wadai.core.workers import Workers
 from wadai.describe.bursts import find_topic_bursts
 from wadai.describe.stories import describe_stories
 from wadai.describe.tracking import track_words
+from wadai.job.categories import write_categories
 from wadai.job.erasure import erase, users_to_keep
 from wadai.job.material import Material
 from wadai.job.memory import check_memory
@@ -54,8 +55,11 @@ def run_job(
         bursts = find_topic_bursts(assignment, news, material.describer, settings)
         stories = describe_stories(news, material.describer, themes.model, material.search)
         tracked = track_words(material.search, corpus.account, timeline, settings)
+    with stage("categories"):
+        of_stories = news.story, stories.tables["stories"]
+        members = write_categories(old, material.search, timeline, *of_stories, store, workers)
     with stage("accounts"):
-        spread = material.spread(news, assignment, bursts, stories, users, settings)
+        spread = material.spread(news, assignment, bursts, stories, members, users, settings)
     with stage("write"):
         revision.write(store, news, assignment, bursts.post_rank, material.campaigns.post_campaign)
         tables = stories.tables | spread.tables | tracked

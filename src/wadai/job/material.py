@@ -62,12 +62,14 @@ class Material:
         assignment: Assignment,
         bursts: Bursts,
         stories: Stories,
+        categories: pl.DataFrame | None,
         users: pl.DataFrame | None,
         settings: Settings,
     ) -> Spread:
         """Make the tables about accounts."""
         burst = np.where(bursts.post_rank > 0, bursts.post_rank, -1)
         theme = np.where(news.event >= 0, -1, assignment.topic)
-        labels = Labels(news.story, burst, news.moment, theme, bursts.named | stories.named)
+        named = bursts.named | stories.named
+        labels = Labels(news.story, burst, news.moment, theme, named, categories)
         found = self.describer.timeline, self.copy_of, self.campaigns
         return find_spread(self.corpus, self.stored, labels, *found, users, settings, self.workers)

@@ -6,10 +6,12 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from wadai.codebook.definition import Codebook
 from wadai.core.arrays import Array, Ints
 from wadai.read.deletions import Deletions
 from wadai.report.build import PAGES, own_pages
 from wadai.settings import Settings
+from wadai.store.categories import stored_codebook
 from wadai.store.edits import Edits
 from wadai.store.layout import FORMAT_VERSION, Store
 from wadai.text.corpus import Corpus
@@ -32,6 +34,7 @@ class State:
     unwanted: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # rows to erase
     erased_from: int | None = None  # the time of the earliest post that this job has erased
     departed: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))  # their authors
+    codebook: Codebook | None = None
 
     @classmethod
     def read(cls, store: Store) -> Self:
@@ -50,6 +53,7 @@ class State:
             Edits.read(store.folder),
             own_pages(store.folder),
             store.deletions(),
+            codebook=stored_codebook(store),
         )
         with store.reading("store/corpus"):
             if len(state.labels["counted"]) != state.n_posts:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from wadai.accounts.splits import SMALLEST_INFERRED
+from wadai.codebook.methods import codebook_methods
 from wadai.detect.choice import DETECTORS
 from wadai.report.view import View
 from wadai.report.wording import count, dates, listed, period
@@ -14,6 +15,8 @@ Run: TypeAlias = dict[str, Any]
 def methods(view: View) -> str:
     run = view.result.run
     parts = [_posts(run), _words(run), _topics(view), _bursts(run), _accounts(view)]
+    result = view.result
+    parts.append(codebook_methods(result.codebook, result.category_totals, result.validation))
     return " ".join(sentence for part in parts for sentence in part)
 
 

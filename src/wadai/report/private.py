@@ -22,10 +22,12 @@ from wadai.text.languages.english import plain_words
 _SHOWN = (
     *("bursts", "topics", "volumes", "totals", "series"),
     *("groups", "theme_groups", "tracked", "tracked_bursts"),
+    *("codebook", "category_totals", "validation"),
 )
 _EMPTIED = ("examples", "voices")
 _OWN_WORDS = {"kind", "recurs", "hashtag_posts"}  # columns whose every value wadai chooses
 _CHECKED = {"label", "words", "hashtags", "column", "group", "word"}  # any other text is blanked
+_CHECKED |= {"category", "accepted", "barred"}
 _CHOICES = {
     *("model", "detector", "bin", "tz"),
     *("hashtag_counting", "lda_inference", "japanese"),

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from wadai.codebook.tables import SCHEMAS
 from wadai.core.errors import WadaiError
 from wadai.core.folder import carry, readable
+from wadai.store.categories import category_table
 from wadai.store.first_format import as_current
 from wadai.store.layout import BULK, ENTRIES, Store
 from wadai.store.mentions import account_names
@@ -53,6 +55,14 @@ class StoredResult:
     shared_links: pl.DataFrame
     tracked: pl.DataFrame
     tracked_bursts: pl.DataFrame
+    codebook: pl.DataFrame
+    categories: pl.DataFrame
+    category_totals: pl.DataFrame
+    category_words: pl.DataFrame
+    category_seeds: pl.DataFrame
+    category_stories: pl.DataFrame
+    validation: pl.DataFrame
+    corrected_shares: pl.DataFrame
 
     def __init__(self, folder: Path, temporary: object = None) -> None:
         self.folder, self._store = folder, Store(folder)
@@ -64,7 +74,7 @@ class StoredResult:
         if self.run["format_version"] == 1:
             tables = as_current(tables)
         for name in names:
-            setattr(self, name, tables.get(name, pl.DataFrame()))
+            setattr(self, name, tables.get(name, pl.DataFrame(schema=SCHEMAS.get(name))))
 
     @property
     def posts(self) -> pl.LazyFrame:
@@ -72,6 +82,12 @@ class StoredResult:
         self._check_unchanged()
         posts = labelled_posts(self._store, self.run["settings"]["tz"]).select(EXPORTED)
         return posts.collect().lazy() if self._temporary else posts  # it may outlive the folder
+
+    @property
+    def post_categories(self) -> pl.DataFrame:
+        """A row for each post and category that it is in, with its probability."""
+        self._check_unchanged()
+        return category_table(self._store, "post_categories")
 
     @property
     def new_bursts(self) -> pl.DataFrame:

@@ -27,10 +27,15 @@ IF_ANY = (
     *("carriers", "top_posts", "posters", "campaign_accounts", "shared_links"),
     *("tracked", "tracked_bursts"),
 )
+CATEGORY_FILES = (
+    *("categories.csv", "category_totals.csv", "category_words.csv", "category_seeds.csv"),
+    *("category_stories.csv", "validation.csv", "corrected_shares.csv", "post_categories.parquet"),
+)
 # Everything at the top of a folder that a run or an update replaces or removes.
 ENTRIES = (
     *("run.json", "report.html", "report.json", "report-private.html", "store"),
     *("volumes.parquet", "posts.parquet", *(f"{name}.csv" for name in (*ALWAYS, *IF_ANY))),
+    *CATEGORY_FILES,
 )
 BULK = ("store/posts/", "store/corpus/")  # nearly all the bytes, and not needed to open a result
 
