@@ -114,6 +114,16 @@ def test_a_group_that_only_writes_more_has_no_wording(spread):
     assert spread(debate("", ""), more, users=USERS).wording.is_empty()
 
 
+def test_a_group_that_says_little_is_judged_by_how_much_it_says(spread):
+    loud = [text + " zeppelin" * (n < 8) for n, text in enumerate(sentences(480, 8, 0, WORDS[:99]))]
+    quiet = [
+        text + " zeppelin" * (n < 15) for n, text in enumerate(sentences(60, 8, 1, WORDS[:99]))
+    ]
+    users = [f"u{2 * n % 120}" for n in range(480)] + [f"u{2 * n + 1}" for n in range(60)]
+    table = spread(posts_of(loud + quiet, users), users=USERS).wording
+    assert words_of(table, story=1) == {"blue": {"zeppelin"}}
+
+
 def test_parties_dealt_out_at_random_seldom_have_any_wording(spread, monkeypatch):
     stories = [debate("rioters", "protesters", 240, seed, story=seed + 1) for seed in range(20)]
     dealt = USERS.with_columns(**{f"deal{n}": pl.col("party").shuffle(n) for n in range(10)})

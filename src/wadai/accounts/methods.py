@@ -21,6 +21,7 @@ from wadai.text.tokenizer import JAPANESE_LETTER
 
 PENALTY = 10.0
 CHAINS = 4
+LONG_DOCUMENT = 1000  # words, among which one use of a word says nothing of the account
 
 
 @dataclass(frozen=True)
@@ -166,10 +167,13 @@ def _distinctive(counts: Sparse) -> Sparse:
 
     On plain counts, topics go to what everyone talks about, and to single accounts' habits.
     """
-    rates = counts.sum(axis=0) / counts.sum()
-    usual = np.repeat(counts.sum(axis=1), np.diff(counts.indptr)) * rates[counts.indices]
+    rates, lengths = (
+        counts.sum(axis=0) / counts.sum(),
+        np.repeat(counts.sum(axis=1), np.diff(counts.indptr)),
+    )
     beyond = counts.copy()
-    beyond.data = np.sqrt(np.maximum(counts.data - 2 * usual, 0)).round()
+    beyond.data = np.sqrt(np.maximum(counts.data - 2 * lengths * rates[counts.indices], 0)).round()
+    beyond.data[(counts.data == 1) & (lengths >= LONG_DOCUMENT)] = 0
     return canonical(beyond) if beyond.data.any() else counts
 
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.special import gammaln
+from scipy.special import betainc, gammaln
 
 from wadai.accounts.columns import Grouping
 from wadai.accounts.sets import PostSets
@@ -22,6 +22,8 @@ FALSE_DISCOVERY_RATE = 0.05  # within one set and column
 FEWEST_ACCOUNTS = 5  # that use a term, for it to be tested
 FEWEST_IN_GROUP = 3
 LEAST_Z = 2  # below it, a group may use the term more only because it writes more
+LEAST_RATIO = 1.5  # of the shares of posts with the term, in the group and in the others
+UNCOMMON = 1 / 3  # up to this share of accounts, a term's users grow in step with what is written
 PRIOR = 0.1  # the prior's counts, as a share of the set's own
 POSTS_PER_ACCOUNT = 8  # given many more, every account has used every common word
 MOST_POSTS = 50_000  # of one set; past that, an even sample of its accounts is tested
@@ -63,12 +65,11 @@ def _of_batch(groupings: list[Grouping], terms: Terms, own: Bools, sets: PostSet
     sample = _sample(sets.where(own[sets.posts]), account)
     in_set, author, offsets = sample.authors(account)
     shared = terms.shared(sample, offsets, FEWEST_ACCOUNTS)
-    tested = (
-        _telling(
-            shared, in_set, grouping.codes[author], len(grouping.groups), len(sets.labels)
-        ).with_columns(column=column, group=pl.lit(grouping.groups).gather(pl.col("code")))
-        for column, grouping in enumerate(groupings)
-    )
+    tested = []
+    for column, grouping in enumerate(groupings):
+        code, group = grouping.codes[author], pl.lit(grouping.groups).gather(pl.col("code"))
+        rows = _telling(shared, in_set, code, len(grouping.groups), len(sets.labels))
+        tested.append(rows.with_columns(column=column, group=group))
     of_group = "set", "column", "code"
     rows = pl.concat(tested).sort(*of_group, -pl.col("z"), "term")
     rows = rows.filter(pl.int_range(pl.len()).over(of_group) < 3 * N_TERMS)
@@ -88,7 +89,8 @@ def _of_batch(groupings: list[Grouping], terms: Terms, own: Bools, sets: PostSet
             other_share=uses.other_posts / in_others,
             row=uses.typical,
         )
-        .filter(~_is_part_of_another(rows, uses.together), pl.col("share") > pl.col("other_share"))
+        .filter(~_is_part_of_another(rows, uses.together))
+        .filter(pl.col("share") >= LEAST_RATIO * pl.col("other_share"))
         .unique([*of_group, "word"], keep="first", maintain_order=True)
         .filter(pl.int_range(pl.len()).over(of_group) < N_TERMS)
         .with_columns(
@@ -140,7 +142,11 @@ def _telling(
     z = log_odds(inside, users, said[one, group], said.sum(axis=1)[one])
     high = np.flatnonzero(z >= LEAST_Z)
     group, term, inside, one, users = (a[high] for a in (group, term, inside, one, users))
-    chance = hypergeometric_tail(inside, users, accounts[one, group], accounts.sum(axis=1)[one])
+    everyone = accounts.sum(axis=1)[one]
+    chance = hypergeometric_tail(inside, users, accounts[one, group], everyone)
+    # A group that says little has fewer chances to use a term than its number of accounts suggests.
+    by_volume = betainc(inside, users - inside + 1, said[one, group] / said.sum(axis=1)[one])
+    chance = np.where(users <= UNCOMMON * everyone, np.minimum(chance, by_volume), chance)
     n_tests = np.bincount(shared.set, is_tested, n_sets) * (accounts >= FEWEST_IN_GROUP).sum(axis=1)
     # Benjamini and Hochberg's rule. If no group differs, its rate is the chance of any finding.
     p = pl.col("p")
