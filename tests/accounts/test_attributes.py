@@ -161,16 +161,16 @@ def test_the_rest_of_a_bio_is_evidence():
 @pytest.mark.parametrize("others", ["hello", None])
 def test_habits_tell_accounts_apart_where_their_words_do_not(others):
     random = np.random.default_rng(0)
-    author = np.repeat(np.arange(200), 10)
-    linked = random.random(2000) < np.where(author % 2, 0.9, 0.1)
-    texts = pl.Series(sentences(2000, 5, words=WORDS[:50])) + np.where(linked, " https://a.org", "")
+    author = np.repeat(np.arange(800), 10)
+    linked = random.random(8000) < np.where(author % 2, 0.9, 0.1)
+    texts = pl.Series(sentences(8000, 5, words=WORDS[:50])) + np.where(linked, " https://a.org", "")
     posts = pl.DataFrame({"time": "2025-01-01 10:00", "user": author.astype(str), "text": texts})
-    bios = ["a bot" if n % 8 == 1 else others for n in range(200)]
+    bios = ["a bot" if n % 8 == 1 else others for n in range(800)]
     result = infer_attributes(
-        posts, pl.DataFrame({"user": map(str, range(200)), "bio": bios}), "bot"
+        posts, pl.DataFrame({"user": map(str, range(800)), "bio": bios}), "bot"
     )
     assert not result.table["score"].has_nulls()
-    assert len(predicted(result) ^ set(map(str, range(1, 200, 2)))) <= 6
+    assert len(predicted(result) ^ set(map(str, range(1, 800, 2)))) <= 16
 
 
 def test_a_topic_model_tells_apart_more_small_groups_than_one_chain_has_topics_for():
