@@ -1,0 +1,61 @@
+"""`wadai demo --live`: invented posts are written to a file as time passes, and it is watched."""
+
+import shutil
+import sys
+import tempfile
+import threading
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+
+from wadai.api.analysis import analyze
+from wadai.api.watch import watch
+from wadai.cli.watch import print_alert, print_ending
+from wadai.live.alerts import FILE
+from wadai.live.files import OWN
+from wadai.synthetic import generate
+
+SECONDS, N_EVENTS, EVENT_POSTS, OTHER_POSTS = 18, 3, 30, 10  # the last is for each second
+HISTORY = timedelta(hours=3)
+
+
+def demo_live(output: Path, replace: bool) -> None:
+    posts = generate(12_000, reposts=0).posts.sample(fraction=1, shuffle=True, seed=0)
+    quiet, n_live = posts.filter(pl.col("event").is_null()), SECONDS * OTHER_POSTS
+    share = pl.int_range(pl.len()) / pl.len()
+    history = quiet.slice(n_live).with_columns(time=datetime.now(UTC) - HISTORY * (1 - share))
+    print("Analysing three hours of invented posts; then more come, with news.", file=sys.stderr)
+    folder = analyze(history["id", "time", "user", "text"], output, replace=replace).folder
+    if (folder / OWN / "state.json").exists():  # an earlier watch has told this news already
+        shutil.rmtree(folder / OWN)
+        (folder / FILE).unlink(missing_ok=True)
+
+    events = posts.drop_nulls("event").partition_by("event")[:N_EVENTS]
+    timed = [quiet.head(n_live).with_columns(second=SECONDS * share)] + [
+        event.head(EVENT_POSTS).with_columns(second=SECONDS * (n + share) / N_EVENTS)
+        for n, event in enumerate(events)
+    ]
+    with tempfile.TemporaryDirectory(prefix="wadai-") as scratch:
+        feed, stop = Path(scratch, "posts.jsonl"), threading.Event()
+        feed.touch()
+        writer = threading.Thread(target=_write, args=(pl.concat(timed), feed, folder, stop))
+        writer.start()
+        try:
+            result = watch(folder, feed, on_alert=print_alert, stop=stop, verbose=True)
+        finally:
+            stop.set()
+            writer.join()
+    print_ending(result, output)
+
+
+def _write(posts: pl.DataFrame, feed: Path, folder: Path, stop: threading.Event) -> None:
+    while not (folder / OWN / "state.json").exists() and not stop.wait(0.1):
+        pass  # the watch has not begun
+    for second in range(SECONDS + 3):
+        due = posts.filter(pl.col("second").floor() == second)
+        with feed.open("ab") as file:
+            due.select("id", "user", "text", time=datetime.now(UTC)).write_ndjson(file)
+        if stop.wait(1):
+            return
+    stop.set()

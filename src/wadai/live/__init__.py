@@ -1,0 +1,1 @@
+"""Watching a stream: alerts from memory within seconds, and the folder by ordinary updates."""

@@ -1,0 +1,131 @@
+"""Moving the journal into the result, by an ordinary update."""
+
+import os
+import sys
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import polars as pl
+from filelock import FileLock
+
+from wadai.codebook.definition import Codebook
+from wadai.core.arrays import Ints
+from wadai.core.errors import WadaiError
+from wadai.core.parquet import scan
+from wadai.core.workers import Workers
+from wadai.job.flow import run_job
+from wadai.job.forgetting import drop_accounts
+from wadai.job.migration import migrate
+from wadai.job.state import State
+from wadai.live.alerts import AlertLog, scrub_alerts
+from wadai.live.files import OWN, take_story_numbers
+from wadai.live.journal import Backlog, Journal
+from wadai.live.trimming import trim
+from wadai.read.merge import News
+from wadai.settings import Settings
+from wadai.store.layout import Store
+from wadai.store.ownership import account_tables, writing_result
+from wadai.stories.news import inherit
+
+
+class Order(msgspec.Struct):
+    """All that an update needs to know, as it may run in a process of its own."""
+
+    folder: str
+    source: str
+    settings: dict[str, Any]  # for a first run; of an update's, only `track` is changed
+    codebook: Codebook | None  # for a result that has none
+    keep: int | None
+    n_jobs: int | None
+
+
+@dataclass
+class Watched(State):
+    """A result whose new stories take the numbers that their alerts gave them."""
+
+    folder: Path = Path()
+    draft: Path = Path()
+
+    def number_stories(self, story: Ints, earlier: Ints, unused: int) -> Ints:
+        alerts = [alert for alert in AlertLog(self.folder) if alert.story]
+        claims = {post: alert.story for alert in alerts for post in alert.sources}
+        claimed = pl.col("id").replace_strict(claims, default=-1, return_dtype=pl.Int32)
+        alerted = scan(Store(self.draft).parts).select(claimed).collect()["id"].to_numpy()
+        unused = take_story_numbers(self.folder, 0)
+        numbers = inherit(story, np.where(earlier >= 0, earlier, alerted), unused)
+        n_new = max(int(numbers.max()) + 1 - unused, 0)
+        first = take_story_numbers(self.folder, n_new)
+        # An alert's number stays taken, though no story has it yet.
+        self.run["unused"] = self.run.get("unused", {}) | {"story": first + n_new}
+        return np.where(numbers >= unused, numbers + (first - unused), numbers)
+
+
+def updating(folder: Path) -> FileLock:
+    """Whoever holds this finds each post in the journal or in the result, where it will stay."""
+    return FileLock(folder / OWN / "update.lock")
+
+
+def store_journal(order: Order) -> None:
+    folder = Path(order.folder)
+    journal, log = Journal(folder), AlertLog(folder)
+    with updating(folder), Workers(order.n_jobs) as workers:
+        standing = journal.standing()
+        since = standing.newest - order.keep if order.keep and standing.newest else None
+        if since is not None:
+            journal.expire(since)
+        files, notices = journal.files("parquet", standing.entries), News()
+        backlog = Backlog(
+            order.source, batch=journal.notices(standing.entries), files=files, since=since
+        )
+        notices.add(backlog.batch)
+        log.scrub(notices.deletions.has_links)  # at once, and even if the update fails
+        is_first = not (folder / "run.json").exists()
+        if not files and (is_first or not journal.files("json", standing.entries)):
+            return
+        if gaps := len(standing.gaps):
+            backlog.batch.remarks["gaps.csv lists {} spans whose posts were missed"] = gaps
+        tables = account_tables(folder)
+        with writing_result(folder, also=tables) as draft:
+            old = (
+                State(Settings(**order.settings))
+                if is_first
+                else migrate(State.read(Store(folder)))
+            )
+            old.settings = replace(old.settings, track=order.settings["track"])
+            old.codebook = old.codebook or order.codebook
+            state = Watched(**vars(trim(old, since, Store(draft))), folder=folder, draft=draft)
+            run_job([backlog], {"tz": state.settings.tz}, state, Store(draft), workers)
+            _join_inputs(Store(draft))
+            for name in tables:
+                drop_accounts(folder / name, old, Store(draft))
+            old.corpus = state.corpus = None  # Windows cannot move a file that is still mapped
+        scrub_alerts(folder)
+        for path in journal.files("*", standing.entries):
+            path.unlink()
+
+
+def _join_inputs(draft: Store) -> None:
+    """List a source once in run.json, however many updates it has had."""
+    run = draft.read_run()
+    *earlier, last = run["inputs"]
+    if earlier and earlier[-1] | {"posts": 0} == last | {"posts": 0}:
+        earlier[-1]["posts"] += last["posts"]
+        draft.write_run(run | {"inputs": earlier})
+
+
+def _main() -> None:
+    """Take an order from the watch, and end with the watch: it holds standard input open."""
+    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order)
+    threading.Thread(target=lambda: os._exit(not os.read(0, 1)), daemon=True).start()
+    try:
+        store_journal(order)
+    except (WadaiError, OSError) as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    _main()
