@@ -46,7 +46,10 @@ class Finds(NamedTuple):
 def grow_fragments(
     stream: Stream, seeds: Seeds, window: int, workers: Workers, taken: Finds | None = None
 ) -> Finds:
-    """Let the strongest seed gather first. One whose sayings are mostly taken is explained."""
+    """Let the strongest seed gather first, and those longer than the `window` last.
+
+    A seed whose sayings are mostly taken is explained.
+    """
     taken = taken or Finds(np.full(len(stream), -1, np.int32), np.zeros(0))
     enough = np.maximum(parameters.LEAST_SUPPORT, parameters.SEED_RATIO * seeds.expected)
     needed = np.maximum(enough / seeds.support, parameters.OWN_SHARE) - 1e-6
@@ -54,7 +57,7 @@ def grow_fragments(
     blocks, owner = stream.earlier(spans, window), taken.labels.copy()
 
     def grow(some: Ints) -> None:
-        some = some[np.argsort(seeds.log_p[some], kind="stable")]
+        some = some[np.lexsort((seeds.log_p[some], seeds.length[some] > window))]
         own = seeds.word[some], spans[some], needed[some], blocks[some]
         grow_all(
             stream.index,

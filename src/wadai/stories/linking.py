@@ -3,7 +3,6 @@
 import numpy as np
 
 from wadai.core.arrays import Floats, Ints
-from wadai.core.bins import DAY
 from wadai.core.kernels import kernel
 from wadai.stories.rules import Groups
 from wadai.stories.stream import Stream
@@ -22,15 +21,15 @@ def link(
     """Return each group's root, when each joins the likest larger one within `pause` of it.
 
     Likeness is the cosine of the words' weights, times the density of the two groups' coincidence
-    in days to the power `timing`. It must reach `least`.
+    in pauses to the power `timing`. It must reach `least`.
     """
     weights = np.where(words >= 0, weights, 0).astype(np.float64)
     weights /= np.linalg.norm(weights, axis=1, keepdims=True) + 1e-12
     rank = np.argsort(np.argsort(-groups.sizes, kind="stable"))
     times = stream.time[groups.spans - [0, 1]] + np.array([0, int(pause)])
-    days = (stream.time[groups.members] - stream.first) / DAY
-    mean = groups.sum(days) / groups.sizes
-    variance = groups.sum(np.square(days - mean[groups.labels])) / groups.sizes
+    when = (stream.time[groups.members] - stream.first) / max(pause, 1)
+    mean = groups.sum(when) / groups.sizes
+    variance = groups.sum(np.square(when - mean[groups.labels])) / groups.sizes
     parent, likeness = np.arange(len(words)), np.full(len(words), float(least))
     order = np.argsort(times[:, 0], kind="stable")
     _compare(words, weights, times, mean, variance, float(timing), rank, order, parent, likeness)
