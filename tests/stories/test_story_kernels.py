@@ -94,7 +94,8 @@ def test_a_doubtful_saying_goes_to_the_burst_that_is_busy_then():
     assert (labels[0], labels[1000], labels[1051], labels[1]) == (0, 1, 1, -1)
 
 
-def test_groups_join_the_likest_larger_one_that_is_near(posts):
+def test_groups_join_the_likest_larger_one_that_is_near(posts, monkeypatch):
+    monkeypatch.setattr("wadai.core.parameters.TIMING", 0)
     random = np.random.default_rng(1)
     labels = np.sort(random.integers(12, size=len(posts))).astype(np.int32)
     groups = Groups.of(labels, 12)
@@ -108,7 +109,7 @@ def test_groups_join_the_likest_larger_one_that_is_near(posts):
         parent[a] = likeness.argmax() if likeness.max() > 0.4 else a
     for _ in range(12):
         parent = [parent[a] for a in parent]
-    joined = link(posts, groups, words, weights, least=0.4, pause=DAY, timing=0)
+    joined = link(posts, groups, words, weights, least=0.4, pause=DAY)
     assert joined.tolist() == parent != list(range(12))
 
 

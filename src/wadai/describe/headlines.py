@@ -8,13 +8,18 @@ _TRIMMINGS = r"https?://\S+|(?m)^(?:\s*(?:RT\s+)?\.?@[\w.@-]+:?)+|(?m)(?:\s+[#�
 # A full stop ends a sentence only after some lower-case letters or a long word, unlike "Sen.".
 _ENDING = r"""((?:(?:[\p{Ll}\d)-]{3}|\p{Lu}{4})[.…]+|[!?])["”’]?\s|[。！？]+」?)"""
 _OF_ONESELF = r"(?i)\b(?:i|my|me|we|our|you|your)\b|[私僕俺我]"
+_LEANING = r"^(?i:he|she|they|it|his|her|their|th[eo]se|that|and|but|so)\b|^\p{Ll}+ "
+_REPORTING = (
+    r"(?i)\b(?:today|tonight|yesterday|this (?:morning|week|day)|just|breaking)\b|速報|本日|今日"
+)
 
 
 def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
     """Return `group` and `headline`, from each group's typical `text`s and its `words`.
 
     A sentence scores by the words that it holds, against its length. Questions, fragments and
-    sentences about the writer are reactions more often than reports, and score less.
+    sentences about the writer are reactions more often than reports, and score less, as do those
+    that lean on the sentence before. One that says when scores more.
     """
     text, word, sentence = pl.col("text"), pl.col("word"), pl.col("headline")
     text = text.str.replace_all(_TRIMMINGS, " ").str.replace_all(_ENDING, "$1\n").str.split("\n")
@@ -35,7 +40,7 @@ def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
             stem=word.str.replace_all("_", " ").str.replace(
                 r"([a-z]{4})(?:s|ed|ing)$|([\p{Han}]\p{Hiragana}*)\p{Hiragana}$", "$1$2"
             ),
-            weight=pl.when(word.str.starts_with("#")).then(0.3).otherwise(1.0)
+            weight=pl.when(word.str.starts_with("#")).then(0.6).otherwise(1.0)
             / (pl.int_range(pl.len()).over("group") + 2).sqrt(),
         )
     )
@@ -50,7 +55,9 @@ def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
         * (size / 50).clip(0, 1)
         / size.clip(110).sqrt()
         * (1 - 0.4 * sentence.str.contains(r"[?？]$"))
-        * (1 - 0.3 * sentence.str.contains(_OF_ONESELF))
+        * (1 - 0.25 * sentence.str.contains(_OF_ONESELF))
+        * (1 - 0.4 * sentence.str.contains(_LEANING))
+        * (1 + 0.3 * sentence.str.contains(_REPORTING))
     )
     best = sentences.sort("group", -score, "order").unique(
         "group", keep="first", maintain_order=True

@@ -17,7 +17,7 @@ from wadai.text.query.syntax import plain_term
 
 N_WORDS = 10
 N_HASHTAGS = 5
-N_CANDIDATES = 6  # posts from which examples and a headline are chosen
+N_CANDIDATES = 10  # posts from which examples and a headline are chosen
 
 
 class Portraits(NamedTuple):
@@ -65,7 +65,7 @@ def typical_sayings(stream: Stream, groups: Groups, words: Ints) -> pl.DataFrame
     lateness = (np.arange(len(places)) - groups.ends[group]) / groups.sizes[group]
     score = (held + 1e-3) / np.sqrt(lengths) * (1 - lateness / 4) * stream.posts[places] ** 0.1
     best = np.lexsort((-score, group))
-    best = best[np.arange(len(best)) - groups.ends[group] < 4 * N_CANDIDATES]
+    best = best[np.arange(len(best)) - groups.ends[group] < 3 * N_CANDIDATES]
     sayings = pl.DataFrame(
         {
             "group": group[best].astype(np.int64),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wadai.core import parameters
 from wadai.core.arrays import Floats, Ints
 from wadai.core.kernels import kernel
 from wadai.stories.rules import Groups
@@ -16,12 +17,13 @@ def link(
     *,
     least: float,
     pause: float,
-    timing: float,
+    lasting: bool = False,
 ) -> Ints:
     """Return each group's root, when each joins the likest larger one within `pause` of it.
 
-    Likeness is the cosine of the words' weights, times the density of the two groups' coincidence
-    in pauses to the power `timing`. It must reach `least`.
+    Likeness is the cosine of the words' weights, times a power of the two groups' coincidence in
+    time, and must reach `least`. Waves coincide as two bell curves do. Groups that are `lasting`
+    coincide by how long both last, against how far apart their bulks began.
     """
     weights = np.where(words >= 0, weights, 0).astype(np.float64)
     weights /= np.linalg.norm(weights, axis=1, keepdims=True) + 1e-12
@@ -30,9 +32,24 @@ def link(
     when = (stream.time[groups.members] - stream.first) / max(pause, 1)
     mean = groups.sum(when) / groups.sizes
     variance = groups.sum(np.square(when - mean[groups.labels])) / groups.sizes
+    tenth = groups.sizes // 10
+    bulk = when[np.column_stack([groups.ends[:-1] + tenth, groups.ends[1:] - 1 - tenth])]
     parent, likeness = np.arange(len(words)), np.full(len(words), float(least))
     order = np.argsort(times[:, 0], kind="stable")
-    _compare(words, weights, times, mean, variance, float(timing), rank, order, parent, likeness)
+    _compare(
+        words,
+        weights,
+        times,
+        mean,
+        variance,
+        bulk,
+        float(parameters.TIMING),
+        lasting,
+        rank,
+        order,
+        parent,
+        likeness,
+    )
     return roots(parent)
 
 
@@ -49,7 +66,9 @@ def _compare(
     times: Ints,
     mean: Floats,
     variance: Floats,
+    bulk: Floats,
     timing: float,
+    lasting: bool,
     rank: Ints,
     order: Ints,
     parent: Ints,
@@ -66,6 +85,9 @@ def _compare(
                 dot += profile[words[b, key]] * weights[b, key]
             spread = variance[a] + variance[b] + 1e-4
             together = -((mean[a] - mean[b]) ** 2 / spread + np.log(2 * np.pi * spread)) / 2
+            if lasting:
+                both = min(bulk[a, 1] - bulk[a, 0], bulk[b, 1] - bulk[b, 0])
+                together = np.log((both + 1) / (abs(bulk[a, 0] - bulk[b, 0]) + 1)) / 2
             dot *= np.exp(timing * max(together, -1.0))
             smaller, larger = (a, b) if rank[a] > rank[b] else (b, a)
             if dot > likeness[smaller]:

@@ -21,7 +21,7 @@ def gather_stories(stream: Stream, parts: Finds, learn: RuleLearner, workers: Wo
         rules = learn(groups)
         profiles = rules.words, np.sqrt(rules.shares * rules.rises.clip(0))
         stories = stories.relabel(
-            link(stream, groups, *profiles, least=least, pause=pause, timing=0)
+            link(stream, groups, *profiles, least=least, pause=pause, lasting=True)
         )
 
         groups = stories.groups

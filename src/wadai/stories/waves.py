@@ -29,9 +29,7 @@ def find_waves(
         groups = finds.groups
         rules = learn(groups)
         profiles = rules.words, np.sqrt(rules.shares) * rules.rises
-        joined = link(
-            stream, groups, *profiles, least=alike, pause=window, timing=parameters.TIMING
-        )
+        joined = link(stream, groups, *profiles, least=alike, pause=window)
         finds = finds.relabel(joined)
         # Only now is a wave one discovery, however many seeds it had.
         finds = finds.keep(q_of(finds.log_p) <= rate)
