@@ -17,7 +17,7 @@ class Result(StoredResult):
     """
 
     def plot_timeline(self) -> "Figure":
-        """Chart the posts over time, with the top bursts labelled."""
+        """Chart the posts over time, with the top stories labelled."""
         from wadai.report.notebook import timeline_chart
 
         return timeline_chart(self)
@@ -27,6 +27,12 @@ class Result(StoredResult):
         from wadai.report.notebook import topic_chart
 
         return topic_chart(self, topics)
+
+    def plot_story(self, story: int) -> "Figure":
+        """Chart a story, given by its id, against the level before it."""
+        from wadai.report.notebook import story_chart
+
+        return story_chart(self, story)
 
     def plot_burst(self, rank: int = 1) -> "Figure":
         """Chart a burst against its usual band."""

@@ -7,6 +7,11 @@ import typer
 
 from wadai.core.errors import WadaiError
 
+Language = Annotated[
+    str | None,
+    typer.Option(metavar="en|ja", help="The language to write in. Default: the locale's."),
+]
+
 
 def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `wadai run`.")],
@@ -32,6 +37,7 @@ def report(
             help="Write DIR/report-private.html, without post texts, account names or links.",
         ),
     ] = False,
+    language: Language = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Write the page to this file instead."),
@@ -42,7 +48,13 @@ def report(
 
     names = dict(map(_topic_and_name, rename or []))
     page = build_report(
-        folder, rename=names, hide=hide or (), show=show or (), private=private, output=output
+        folder,
+        rename=names,
+        hide=hide or (),
+        show=show or (),
+        private=private,
+        language=language,
+        output=output,
     )
     typer.echo(f"Wrote {page}")
 

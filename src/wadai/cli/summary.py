@@ -1,6 +1,7 @@
 """What the terminal shows of a result."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from rich.table import Table
 
     from wadai.api.result import Result
+    from wadai.report.language import Say
 
 SHOWN = 15
 
@@ -17,33 +19,49 @@ def print_summary(result: "Result", folder: Path, *, updated: bool = False) -> N
     """Print the top stories and then any themes' bursts; after an update, all the new bursts."""
     from rich.console import Console
 
+    from wadai.report.language import Say, choose_language
+    from wadai.report.view import View
+    from wadai.store.edits import Edits
+
+    view = View(result, Edits.read(result.folder))
+    say, stories, bursts = Say(choose_language(view.edits.language)), view.stories, view.bursts
     # Users' words are never markup.
     console = Console(markup=False, emoji=False, highlight=False)
-    for line in _overview(result, updated):
+    for line in filter(None, _overview(say, result, updated)):
         console.print(printable(line), soft_wrap=True)
-    lists = {"new burst": result.new_bursts} if updated else {"burst": result.bursts}
-    if not updated and len(result.stories):
-        of_themes = result.bursts.filter(kind="theme")
-        lists = {"story": result.stories} | ({"theme burst": of_themes} if len(of_themes) else {})
-    for place, (noun, rows) in enumerate(lists.items()):
-        shown = rows if updated else rows.head(SHOWN // 3 if place else SHOWN)
-        top = f"; the top {len(shown)}" if len(shown) < len(rows) else ""
-        console.print(f"\n{_count(len(rows), noun)}{top}{':' if len(rows) else '.'}")
+    new, rises = bursts.filter("new"), bursts.filter(kind="theme")
+    if updated:
+        lists = [(say("{n} new burst|{n} new bursts", n=len(new)), new, len(new))]
+    elif len(stories):
+        lists = [(say("{n} story|{n} stories", n=len(stories)), stories, SHOWN)]
+        of_themes = say("{n} theme burst|{n} theme bursts", n=len(rises))
+        lists += [(of_themes, rises, SHOWN // 3)] * bool(len(rises))
+    else:
+        lists = [(say("{n} burst|{n} bursts", n=len(bursts)), bursts, SHOWN)]
+    for title, rows, most in lists:
+        top = say("{what}; the top {n}", what=title, n=most) if most < len(rows) else title
+        console.print(f"\n{top}:" if len(rows) else "\n" + say("{what}.", what=title))
         if len(rows):
-            console.print(_ranked_table(shown))
+            console.print(_ranked_table(say, rows.head(most)))
     if len(result.codebook):
         from wadai.cli.codebook import print_categories
 
         console.print()
         print_categories(result)
-    console.print(f"\nOpen {folder / 'report.html'}; the tables are beside it.", soft_wrap=True)
+    ending = say(
+        "Open {page}; the tables are beside it. `wadai open {folder}` shows every post.",
+        page=folder / "report.html",
+        folder=folder,
+    )
+    console.print(f"\n{ending}", soft_wrap=True)
 
 
 def print_erasure(result: "Result") -> None:
+    from wadai.report.language import Say
     from wadai.store.ownership import users_copies
 
     counts = result.run["counts"]
-    print(f"Erased {_count(counts['erased'], 'post')}; {counts['posts']:,} are left.")
+    print(f"Erased {Say().posts(counts['erased'])}; {counts['posts']:,} are left.")
     if kept := users_copies(result.folder):
         print(printable(f"Your own {', '.join(kept)} may still hold them."))
 
@@ -62,55 +80,67 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def _ranked_table(rows: "pl.DataFrame") -> "Table":
+def _ranked_table(say: "Say", rows: "pl.DataFrame") -> "Table":
     from rich.table import Table
     from rich.text import Text
 
     moment = "%Y-%m-%d" + "\n%H:%M" * bool(rows["onset"].dt.strftime("%H%M").ne("0000").any())
-    counts = ["posts", "accounts"] if rows["accounts"].count() else ["posts"]
+    counts = {"posts": say("Posts")}
+    if rows["accounts"].count():
+        counts["accounts"] = say("Accounts")
     table = Table(box=None, pad_edge=False)
-    for name in ("rank", "onset", *counts, "× usual"):
-        table.add_column(name, justify="left" if name == "onset" else "right", no_wrap=True)
-    table.add_column("about", overflow="fold")
+    for place, name in enumerate([say("Rank"), say("Onset"), *counts.values(), say("× usual")]):
+        table.add_column(name.lower(), justify="left" if place == 1 else "right", no_wrap=True)
+    table.add_column(say("About").lower(), overflow="fold")
     for row in rows.iter_rows(named=True):
         ratio = row["ratio"]
         marks = [row["recurs"], "campaign" * row["campaign"], "still going" * row["ongoing"]]
-        about = Text(printable(" ".join([row["label"], *(f"({mark})" for mark in marks if mark)])))
+        marked = [row["name"] or row["label"], *(f"({say.word(mark)})" for mark in marks if mark)]
         table.add_row(
             str(row["rank"]),
             row["onset"].strftime(moment),
             *(f"{row[name] or 0:,}" for name in counts),
             "" if ratio is None else ">999" if ratio > 999 else f"{ratio:.{int(ratio < 10)}f}",
-            about.append("\n" + printable(row["headline"] or ""), "dim"),
+            Text(printable(" ".join(marked))).append(
+                "\n" + printable(row["headline"] or ""), "dim"
+            ),
         )
     return table
 
 
-def _overview(result: "Result", updated: bool) -> list[str]:
+def _overview(say: "Say", result: "Result", updated: bool) -> Iterator[str]:
+    from wadai.report import wording
+
     run = result.run
     counts, settings = run["counts"], run["settings"]
-    accounts = f" from {_count(counts['accounts'], 'account')}" if counts["accounts"] else ""
-    chosen = {
-        name: " (chosen from the data)" * (name in run["chosen"]) for name in ("bin", "topics")
-    }
-    bursts, moments = _count(len(result.bursts), "burst"), _count(len(result.moments), "moment")
-    why = "with no known word" if settings["model"] == "btm" else "in no hashtag pool"
-    erased = f", and erased {counts['erased']:,}" if counts["erased"] else ""
-    lines = [f"Added {_count(counts['added'], 'post')}{erased}."] * updated + [
-        f"{_count(counts['posts'], 'post')}{accounts}, {run['first'][:10]} to {run['last'][:10]} "
-        f"({settings['tz']}), in bins of {settings['bin']}{chosen['bin']}.",
-        f"{_count(settings['topics'], 'theme')}{chosen['topics']}, {bursts} and {moments}. "
-        f"Unassigned: {_count(counts['unassigned'], 'post')} {why}.",
+    if updated and (n := counts["erased"]):
+        yield say("Added {posts}, and erased {n}.", posts=say.posts(counts["added"]), n=n)
+    elif updated:
+        yield say("Added {posts}.", posts=say.posts(counts["added"]))
+    yield say(
+        "{posts}, {first} to {last} ({zone}), in bins of {bin}.",
+        posts=wording.posts_and_accounts(say, run),
+        first=run["first"][:10],
+        last=run["last"][:10],
+        zone=settings["tz"],
+        bin=wording.chosen(say, run, "bin", settings["bin"]),
+    )
+    found = [
+        wording.chosen(say, run, "topics", say("{n} theme|{n} themes", n=settings["topics"])),
+        say("{n} burst|{n} bursts", n=len(result.bursts)),
+        say("{n} moment|{n} moments", n=len(result.moments)),
     ]
-    if counts["skipped"]:
-        skipped = ", ".join(f"{count:,} {why}" for why, count in counts["skipped"].items())
-        lines.append(f"Skipped{' so far' * updated}: {skipped}.")
+    yield say(
+        "{found}. Unassigned: {posts} {why}.",
+        found=say.listed(found),
+        posts=say.posts(counts["unassigned"]),
+        why=say("with no known word") if settings["model"] == "btm" else say("in no hashtag pool"),
+    )
+    if why := ", ".join(f"{n:,} {say.word(reason)}" for reason, n in counts["skipped"].items()):
+        yield say("Skipped so far: {why}.", why=why) if updated else say("Skipped: {why}.", why=why)
     for word in settings["track"]:
-        posts = int(result.tracked.filter(word=word)["posts"].sum())
-        rises = len(result.tracked_bursts.filter(word=word))
-        lines.append(f"{word}: {_count(posts, 'post')}, {_count(rises, 'burst')}.")
-    return [*lines, *run["notes"]]
-
-
-def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun if n == 1 else noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
+        posts = say.posts(int(result.tracked.filter(word=word)["posts"].sum()))
+        rises = say("{n} burst|{n} bursts", n=len(result.tracked_bursts.filter(word=word)))
+        yield say("{word}: {posts}, {bursts}.", word=word, posts=posts, bursts=rises)
+    yield wording.judged_by_posts(say, run) if len(result.stories) else ""
+    yield from run["notes"]

@@ -1,12 +1,14 @@
 """Writing a folder's pages, with the topic names and hidden topics that are kept beside them."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from wadai.core.errors import WadaiError
+from wadai.report.language import choose_language
 from wadai.report.page import is_private, render
-from wadai.report.view import View
+from wadai.report.view import check_topics
 from wadai.store.contents import StoredResult, locate
 from wadai.store.edits import FILE, Edits
 from wadai.store.ownership import is_report, page_names, writing_result
@@ -23,9 +25,9 @@ def write_pages(folder: Path, target: Path, edits: Edits, pages: Mapping[str, bo
     """Write pages of the result in `folder` into `target`, by name and whether each is private."""
     result = StoredResult(folder)
     for private in set(pages.values()):
-        page = render(result, names=edits.names, hidden=edits.hidden, private=private)
+        page = render(result, edits, private=private)
         for name in (name for name in pages if pages[name] == private):
-            (target / name).write_text(page, "utf-8")
+            (target / name).write_bytes(page)
 
 
 def build_report(
@@ -35,6 +37,7 @@ def build_report(
     hide: Iterable[int] = (),
     show: Iterable[int] = (),
     private: bool = False,
+    language: str | None = None,
     output: str | PathLike[str] | None = None,
 ) -> Path:
     """Build a result folder's page again, and return where it is.
@@ -45,6 +48,7 @@ def build_report(
     rename : New names by topic number; an empty name gives a topic its own label back.
     hide, show : Topics to leave out with their bursts, and hidden ones to bring back.
     private : Whether to leave out post texts, account names, links and file names.
+    language : "en" or "ja"; by default the one that the folder has, or else the locale's.
     output : The file to write; by default report.html or report-private.html in `folder`.
 
     Names and hidden topics are kept in the folder, and hold for all its pages and later updates.
@@ -54,7 +58,8 @@ def build_report(
     home, wanted = result.folder, Path(output or Path(folder, PAGES[private])).expanduser()
     renamed = {int(topic): name.strip() for topic, name in (rename or {}).items()}
     to_hide, to_show = {*map(int, hide)}, {*map(int, show)}
-    View(result, hidden=to_show - Edits.read(home).hidden)  # refuses a number that is no topic's
+    check_topics(result, to_show - Edits.read(home).hidden)
+    language = language and choose_language(language)
     is_own = wanted.parent.resolve() == home.resolve()
     if output:
         _check_output(wanted, private=private)
@@ -64,7 +69,9 @@ def build_report(
         with writing_result(home, only=[*names, FILE]) as draft:
             saved = Edits.read(home)  # an update may just have ended
             named = {topic: name for topic, name in (saved.names | renamed).items() if name}
-            edits = Edits(named, (saved.hidden | to_hide) - to_show)
+            edits = replace(saved, names=named, hidden=(saved.hidden | to_hide) - to_show)
+            if is_own and language:
+                edits = replace(edits, language=language)
             edits.write(draft)
             pages = dict.fromkeys(names, False) | own_pages(home)
             if is_own:
@@ -72,10 +79,10 @@ def build_report(
             write_pages(home, draft, edits, pages)
     if not is_own:
         edits = Edits.read(home)
-        page = render(result, names=edits.names, hidden=edits.hidden, private=private)
+        page = render(result, replace(edits, language=language or edits.language), private=private)
         try:
             wanted.parent.mkdir(parents=True, exist_ok=True)
-            wanted.write_text(page, "utf-8")
+            wanted.write_bytes(page)
         except OSError as error:
             raise WadaiError(f"Cannot write {wanted} ({error.strerror}); name another.") from None
     return wanted

@@ -1,209 +1,192 @@
-"""The JSON inside the page, cut to a size that opens at once and fits in an email.
+"""The JSON inside the page: an overview, and in the report as many details as fit an email."""
 
-Nested tables are stored by column. Times are seconds on the run's wall clock.
-"""
-
-import json
-from dataclasses import dataclass
+import re
+from datetime import datetime
 
 import polars as pl
+from msgspec import Raw
 
-from wadai.report import figures
-from wadai.report.view import View, seconds
+from wadai.core.bins import SECOND, Bins
+from wadai.report import wording
+from wadai.report.details import MEASURES, details
+from wadai.report.encoding import clipped, to_json, valid
+from wadai.report.from_posts import story_minutes, story_words
+from wadai.report.language import LANGUAGES, Say, choose_language
+from wadai.report.methods import methods
+from wadai.report.private import Private
+from wadai.report.view import View
+from wadai.store.selection import Posts
+from wadai.text.query.syntax import parse, parse_subject
 
-MOST_BURSTS = 5000
-MOST_THEMES = 300
-MOST_GROUPS = 5  # of one column in one burst, besides the one that led and the first
+MOST_BYTES = 9_700_000  # the rest of the page is under 0.2 MB
+MOST_LISTED = 3000  # stories or bursts by rank, and a tenth as many of the newest
+MOST_THEMES = MOST_CAMPAIGNS = 300
 MOST_FAVOURITES = 5  # themes of one group
-MOST_CHARACTERS = 700  # of one post
-LEAST_BYTES = 500_000
+SPARK_POINTS = 40
+# How many of each kind have details in the report, and their part of the room that is left.
+_DETAILED = {
+    "tracked": (300, 0.3),
+    "category": (300, 0.3),
+    "theme": (MOST_THEMES, 0.25),
+    "campaign": (MOST_CAMPAIGNS, 0.1),
+    "burst": (200, 0.25),
+    "story": (400, 1),
+}
 
 
-@dataclass
-class Data:
-    json: str
-    listed: int  # bursts in the list
-    detailed: int  # those of them with a chart and posts
-    themes: int
-    tracked: int
-    grouped: bool
-    share_width: str
+def overview(view: View, *, live: dict[str, object]) -> bytes:
+    return to_json(_overview(view, None) | {"live": live})
 
 
-def gather(view: View, *, room: int) -> Data:
-    """Serialise what the page shows in about `room` bytes, the best ranked first."""
-    timeline = view.timeline()
-    bins = timeline.select(seconds("time"), "posts", "inside").to_dict(as_series=False)
-    closing = timeline.tail(1).select(pl.col("time").dt.offset_by(view.width))
-    themes = view.themes.head(MOST_THEMES)
-    share_width, shares = view.shares(themes["topic"])
-    group_names, groups, theme_groups = _groups(view)
-    fixed = {
-        "bins": bins,
-        "end": closing.select(seconds("time")).item(),
-        "zone": view.zone,
-        "clock": figures.clock_format(view.width),
-        "shareClock": figures.clock_format(share_width),
-        "shareTimes": shares.unique("time").sort("time").select(seconds("time"))["time"].to_list(),
-        "groups": group_names.to_dicts(),
-        "mostBars": figures.MOST_BARS,
-        "figures": {
-            "share": figures.share(),
-            "timeline": [figures.volume(dense=dense, band=False) for dense in (False, True)],
-            "burst": [figures.volume(dense=dense, band=True) for dense in (False, True)],
-        },
+def whole_report(view: View, private: Private | None) -> bytes:
+    parts, more = _overview(view, private), {}
+    if not private:
+        posts = Posts(view.result)
+        more = {"story": {"minutes": story_minutes(posts)}}
+        parts["story_words"] = story_words(posts, listed(view.stories)["story"])
+    head, bursts = to_json(parts), view.bursts
+    room = MOST_BYTES - len(head)
+    keys = {
+        "tracked": view.result.tracked["word"].unique(maintain_order=True),
+        "category": view.result.codebook["category"],
+        "theme": view.themes["topic"],
+        "campaign": view.campaigns.get_column("campaign", default=pl.Series(dtype=pl.Int32)),
+        "burst": bursts.sort(pl.col("story").is_not_null(), "rank")["rank"],  # themes' bursts first
+        "story": view.stories["story"],
     }
-    head = json.dumps(fixed, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
-    room = max(room - len(head.encode()), LEAST_BYTES)
-
-    examples = view.result.examples
-    parts: dict[str, pl.Series] = {}
-
-    def add(name: str, table: pl.DataFrame, portion: float) -> int:
-        nonlocal room
-        encoded = pl.struct(pl.all()).struct.json_encode().str.replace_all("<", r"\u003c")
-        rows = table.select(encoded).to_series()
-        parts[name] = rows.filter((rows.str.len_bytes() + 1).cum_sum() <= room * portion)
-        room -= int(parts[name].str.len_bytes().sum()) + len(parts[name])
-        return len(parts[name])
-
-    n_tracked = add("tracked", _tracked(view), 0.3)
-    n_themes = add("themes", _themes(themes, shares, examples), 0.25)
-    add("favourites", _favourites(view, theme_groups), 0.2)
-    listed = add("bursts", _bursts(view.bursts.head(MOST_BURSTS), groups), 0.5)
-    detailed = add("details", _details(view, listed, groups, examples), 1)
-    arrays = "".join(f',"{name}":[{",".join(rows)}]' for name, rows in parts.items())
-    text = f"{head[:-1]}{arrays}}}"
-    return Data(text, listed, detailed, n_themes, n_tracked, len(group_names) > 0, share_width)
+    detailed = {}
+    for kind, (most, portion) in _DETAILED.items():
+        table = details(view, kind, keys[kind].head(most), **more.get(kind, {}))
+        size = pl.col("json").bin.size().cast(pl.Int64)
+        table = table.filter(size.cum_sum() <= room * portion)
+        room -= table.select(size.sum()).item()
+        detailed[kind] = {key: Raw(json) for key, json in table.rows()}
+    return to_json({"details": detailed})[:-1] + b"," + head[1:]
 
 
-def _nest(table: pl.DataFrame, inner: pl.DataFrame, key: str, name: str) -> pl.DataFrame:
-    """Give each row of `table` its rows of `inner`, as one list for each column."""
-    inner = inner.cast({key: table.schema[key]}).join(
-        table.select(key), on=key, how="semi", maintain_order="left"
+def listed(ranked: pl.DataFrame) -> pl.DataFrame:
+    newness = pl.col("onset").rank("ordinal", descending=True)
+    return ranked.filter((pl.row_index() < MOST_LISTED) | (newness <= MOST_LISTED // 10))
+
+
+def bins_of(view: View) -> Bins:
+    first, last = (
+        round(datetime.fromisoformat(view.result.run[key]).timestamp() * SECOND)
+        for key in ("first", "last")
     )
-    nested = inner.group_by(key).agg(pl.all()).select(key, pl.struct(pl.exclude(key)).alias(name))
-    return table.join(nested, on=key, how="left", maintain_order="left")
+    return Bins.spanning(first, last, view.width, view.zone)
 
 
-def _rounded(*columns: str, digits: int = 3) -> pl.Expr:
-    return pl.col(*columns).cast(pl.Float64).round_sig_figs(digits)
-
-
-def _whole(column: str) -> pl.Expr:
-    return pl.col(column).cast(pl.Float64).round().cast(pl.Int64, strict=False)
-
-
-def _measures() -> list[pl.Expr]:
-    """What every burst has, be it a topic's or a tracked word's."""
-    times = [seconds(column) for column in ("start", "peak", "end")]
-    expected = pl.col("expected").cast(pl.Float64).round(2)
-    return [*times, _whole("posts"), expected, _rounded("ratio", digits=4), _rounded("q_value")]
-
-
-def _curve() -> list[pl.Expr]:
-    return [_whole("posts"), pl.col("expected", "upper").cast(pl.Float64).round(1)]
-
-
-def _groups(view: View) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """Return the groups, each with an `id`, and their rows for the bursts and the themes shown."""
-    group = ["inferred", "column", "group"]
-    of_bursts = view.result.groups.filter(
-        pl.col("rank").is_in(view.bursts["rank"].head(MOST_BURSTS).implode())
+def _overview(view: View, private: Private | None) -> dict[str, object]:
+    result, run, timeline = view.result, view.result.run, view.timeline()
+    closing = timeline["time"].tail(1).dt.offset_by(view.width)
+    stories = listed(view.stories).select("story", "theme", "bursts", "moments", "new", *MEASURES)
+    bursts = listed(view.bursts).select("story", "topic", "kind", *MEASURES)
+    of_stories, of_bursts = (
+        _leaders(table, key)
+        for table, key in ((result.story_groups, "story"), (result.groups, "rank"))
     )
-    of_themes = view.result.theme_groups.with_columns(inferred=False).filter(
-        pl.col("topic").is_in(view.themes["topic"].implode())
+    texts = [clipped("text"), pl.col("onset", "posts", "accounts")]
+    campaigns, links = view.campaigns.head(MOST_CAMPAIGNS), result.shared_links.head(50)
+    tracked = result.tracked.group_by("word", maintain_order=True).agg(pl.sum("posts"))
+    queries = [None if private else _as_query(word) for word in tracked["word"]]
+    return {
+        "language": choose_language(view.edits.language),
+        "private": bool(private),
+        "hides": len(view.bursts) < len(result.bursts) or len(view.stories) < len(result.stories),
+        "version": run["wadai_version"],
+        "zone": view.zone,
+        "bin": view.width,
+        "edges": pl.concat([timeline["time"], closing]).dt.epoch("s").to_list(),
+        "totals": timeline.drop("time"),
+        "counts": run["counts"] | {name: len(getattr(view, name)) for name in _COUNTED},
+        "sentences": {code: _sentences(Say(code), view, private) for code in LANGUAGES},
+        "notes": list(map(valid, run.get("notes", []))),
+        # The folders above a file are no business of the page's readers.
+        "inputs": [
+            [valid(re.split(r"[/\\]", f["name"])[-1]), f["posts"]]
+            for f in run.get("inputs", [])[:8]
+        ],
+        "stories": _with_sparks(stories, result.story_series, "story"),
+        "bursts": _with_sparks(bursts, result.series, "rank"),
+        "story_leaders": of_stories.join(stories, on="story", how="semi", maintain_order="left"),
+        "burst_leaders": of_bursts.join(bursts, on="rank", how="semi", maintain_order="left"),
+        "themes": _themes(view),
+        "favourites": _favourites(view),
+        "categories": result.category_totals.filter(pl.col("column").is_null()),
+        "validation": result.validation,
+        "coverage": result.coverage,
+        "campaigns": campaigns.select("campaign", "story", *texts) if len(campaigns) else None,
+        "shared_links": links.select(texts) if len(links) else None,
+        "tracked": tracked.with_columns(query=pl.Series(queries, dtype=pl.String)),
+    }
+
+
+_COUNTED = ("stories", "bursts", "themes", "campaigns")
+
+
+def _sentences(say: Say, view: View, private: Private | None) -> dict[str, str]:
+    run = view.result.run
+    return {
+        "title": wording.title(say, view),
+        "scope": wording.scope(say, run),
+        "left_out": wording.left_out(say, view),
+        "by_posts": wording.judged_by_posts(say, run) if len(view.stories) else "",
+        "withheld": wording.withheld(say, private) if private else "",
+        "small_groups": wording.small_groups(say, private) if private else "",
+        "themes": wording.theme_cautions(say, view),
+        "methods": methods(say, view),
+    }
+
+
+def _as_query(tracked: str) -> str:
+    """Plain words that are tracked are a phrase."""
+    return tracked if parse_subject(tracked) == parse(tracked) else f'"{tracked}"'
+
+
+def _with_sparks(table: pl.DataFrame, series: pl.DataFrame, key: str) -> pl.DataFrame:
+    """Give each row `spark`: its series, in order of time, in a few points that keep the peaks."""
+    point = pl.col("time").rank("ordinal").cast(pl.Int64) * SPARK_POINTS // (pl.len() + 1)
+    sparks = (
+        series.lazy()
+        .select(pl.col(key).cast(table.schema[key]), "time", pl.col("posts").round().cast(pl.Int64))
+        .filter(pl.col(key).is_in(table[key].implode()))
+        .group_by(key, point=point.over(key))
+        .agg(pl.max("posts"))
+        .sort(key, "point")
+        .group_by(key)
+        .agg(spark="posts")
     )
-    names = pl.concat(t.select(group) for t in (of_themes, of_bursts)).unique(maintain_order=True)
-    # Numbered so that columns keep the order of the users file.
-    names = names.with_row_index("id").with_columns(pl.min("id").over("inferred", "column"))
-    names = names.sort("inferred", "id", "group").select(pl.row_index("id"), *group)
-    of_bursts, of_themes = (
-        table.join(names, on=group, maintain_order="left") for table in (of_bursts, of_themes)
-    )
-    return names, of_bursts, of_themes
+    return table.join(sparks.collect(), on=key, how="left", maintain_order="left")
 
 
-def _favourites(view: View, groups: pl.DataFrame) -> pl.DataFrame:
-    """Return the themes that each group talks about most out of proportion."""
-    usual = pl.col("usual_share")
-    ratio = pl.col("share") / usual  # infinite where the group talks of nothing else
-    chosen = (
-        groups.filter("favoured")
-        .sort(ratio, descending=True, maintain_order=True)
-        .filter(pl.row_index().over("id") < MOST_FAVOURITES)
-        .select("id", "topic", _rounded("share"), usual=_rounded("usual_share"))
-        .join(view.themes.select("topic", "label"), on="topic", maintain_order="left")
-    )
-    sizes = groups.group_by("id").agg(pl.sum("posts")).sort(-pl.col("posts"), "id")
-    return _nest(sizes, chosen, "id", "themes")
-
-
-def _bursts(bursts: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
+def _leaders(groups: pl.DataFrame, key: str) -> pl.DataFrame:
+    """Return the groups that led, the most one-sided first."""
     # Squared, as in a chi-squared test: by size alone, a holiday beats a group's own agenda.
     size = pl.coalesce("posts", "accounts") / pl.col("share")
-    excess = (size * (pl.col("share") - pl.col("usual_share")) ** 2).round_sig_figs(3)
-    roles = groups.group_by(pl.col("rank").cast(bursts.schema["rank"])).agg(
-        led=pl.col("id").filter("led"),
-        excess=excess.filter("led"),
-        first=pl.col("id").filter("was_first"),
+    excess = size * (pl.col("share") - pl.col("usual_share")) ** 2
+    led = groups.filter("led").sort(-excess, key, "column")
+    return led.select(pl.col(key).cast(pl.Int32), "column", "group", "share", "usual_share")
+
+
+def _themes(view: View) -> pl.DataFrame:
+    series = view.result.theme_series.select("time", "posts", "story_posts", topic="theme")
+    sums = series.group_by(pl.col("topic").cast(pl.Int32)).agg(pl.sum("story_posts"))
+    themes = view.themes.head(MOST_THEMES).select("topic", "label", "words", "posts")
+    whole = series.with_columns(pl.col("posts") + pl.col("story_posts"))
+    every = themes.select("topic").join(view.result.totals.select("time"), how="cross")
+    whole = every.join(whole, on=["topic", "time"], how="left").fill_null(0)
+    return _with_sparks(themes, whole, "topic").join(sums, "topic", "left", maintain_order="left")
+
+
+def _favourites(view: View) -> pl.DataFrame:
+    """Return the themes that each group talks about most out of proportion."""
+    ratio = pl.col("share") / pl.col("usual_share")  # infinite if it talks of nothing else
+    return (
+        view.result.theme_groups.filter(
+            "favoured", pl.col("topic").is_in(view.themes["topic"].implode())
+        )
+        .sort(ratio, descending=True, maintain_order=True)
+        .filter(pl.row_index().over("column", "group") < MOST_FAVOURITES)
+        .select("column", "group", "topic", "share", "usual_share")
     )
-    return bursts.select(
-        *("rank", "topic", "kind", "label", "when", "accounts", "recurs", "ongoing"),
-        *_measures(),
-        pl.col("words", "hashtags").fill_null(""),
-        loudest=_rounded("loudest_share", digits=2),
-        copied=_rounded("copied_share", digits=2),
-    ).join(roles, on="rank", how="left", maintain_order="left")
-
-
-def _details(view: View, listed: int, groups: pl.DataFrame, examples: pl.DataFrame) -> pl.DataFrame:
-    table = view.bursts.head(listed).select("rank", "hashtag_posts")
-    bins = view.result.totals.select("time").sort("time").with_row_index("bin")
-    series = view.result.series.join(table.select("rank"), on="rank").join(bins, on="time")
-    series = series.sort("rank", "bin")
-    starts = series.group_by("rank").agg(pl.min("bin"))
-    table = table.join(starts, on="rank", how="left", maintain_order="left")
-    table = _nest(table, series.select("rank", *_curve()), "rank", "series")
-
-    place = pl.col("share").rank("ordinal", descending=True).over("rank", "column", "inferred")
-    worth_showing = (place <= MOST_GROUPS) | pl.any_horizontal("led", "was_first", "inferred")
-    splits = groups.filter(worth_showing).select(
-        *("rank", "id", "accounts", "posts"),
-        _rounded("share"),
-        usual=_rounded("usual_share"),
-        time=seconds("first_time"),
-    )
-    table = _nest(table, splits, "rank", "groups")
-    table = _nest(table, view.result.voices.select("rank", "user", "posts"), "rank", "voices")
-    return _nest(table, _posts(examples, "rank"), "rank", "examples")
-
-
-def _posts(examples: pl.DataFrame, key: str) -> pl.DataFrame:
-    text = pl.col("text")
-    long = text.str.len_chars() > MOST_CHARACTERS
-    clipped = pl.when(long).then(text.str.head(MOST_CHARACTERS) + "…").otherwise(text)
-    return examples.select(key, "role", seconds("time"), "user", "url", clipped)
-
-
-def _themes(themes: pl.DataFrame, shares: pl.DataFrame, examples: pl.DataFrame) -> pl.DataFrame:
-    table = themes.select("topic", "label", _whole("posts"), pl.col("words").fill_null(""))
-    table = _nest(table, shares.select("topic", _rounded("share")), "topic", "series")
-    return _nest(
-        table, _posts(examples.filter(pl.col("rank").is_null()), "topic"), "topic", "examples"
-    )
-
-
-def _tracked(view: View) -> pl.DataFrame:
-    tracked, bursts = view.result.tracked, view.result.tracked_bursts
-    words = tracked.select("word").unique(maintain_order=True)
-    series = (
-        words.join(view.result.totals.select("time"), how="cross")
-        .join(tracked, on=["word", "time"], how="left")
-        .sort("time")
-        .with_columns(pl.col("posts").fill_null(0))
-    )
-    table = _nest(words, series.select("word", *_curve()), "word", "series")
-    bursts = bursts.sort("posts", descending=True, maintain_order=True)
-    found = bursts.select("word", "accounts", *_measures(), when=view.when())
-    return _nest(table, found, "word", "bursts")

@@ -1,8 +1,4 @@
-"""Plotly figures as plain data, shared by the page and the notebook.
-
-A string that starts with `$` is a blank, which `fill` here and in `assets/charts.js` fills in.
-Nothing here imports Plotly, so that building a page does not pay for it.
-"""
+"""The notebook's Plotly figures as plain data. A string that starts with `$` is a blank."""
 
 from typing import Any, TypeAlias
 

@@ -1,159 +1,206 @@
 """The methods paragraph: what this run did, with its settings, in words fit for a paper."""
 
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any, TypeAlias
 
 from wadai.accounts.splits import SMALLEST_INFERRED
-from wadai.codebook.methods import codebook_methods
+from wadai.core import parameters
 from wadai.detect.choice import DETECTORS
+from wadai.report.category_methods import category_methods
+from wadai.report.language import Say
 from wadai.report.view import View
-from wadai.report.wording import count, dates, listed, period
+from wadai.report.wording import (
+    Run,
+    chosen,
+    dates,
+    hidden_parts,
+    judged_by_posts,
+    period,
+    posts_and_accounts,
+)
 
-Run: TypeAlias = dict[str, Any]
 
-
-def methods(view: View) -> str:
+def methods(say: Say, view: View) -> str:
     run = view.result.run
-    parts = [_posts(run), _words(run), _topics(view), _bursts(run), _accounts(view)]
-    result = view.result
-    parts.append(codebook_methods(result.codebook, result.category_totals, result.validation))
-    return " ".join(sentence for part in parts for sentence in part)
+    parts = [part(say, run) for part in (_posts, _words, _stories, _themes, _bursts)]
+    parts += [_accounts(say, view), category_methods(say, view.result), _corrections(say, view)]
+    return say.paragraph([sentence for part in parts for sentence in part])
 
 
-def _chosen(run: Run, setting: str) -> str:
-    return " (chosen from the data)" if setting in run["chosen"] else ""
+def _rate(run: Run) -> str:
+    return f"{100 * run['settings']['false_discovery_rate']:g}%"
 
 
-def _posts(run: Run) -> Iterator[str]:
+def _posts(say: Say, run: Run) -> Iterator[str]:
     counts, settings = run["counts"], run["settings"]
-    who = f" from {count(counts['accounts'], 'account')}" if counts["accounts"] else ""
-    yield (
-        f"We analysed {count(counts['posts'], 'post')}{who}, dated {dates(run)}, with wadai "
-        f"{run['wadai_version']} (random seed {settings['seed']})."
+    yield say(
+        "We analysed {posts}, dated {dates}, with wadai {version} (random seed {seed}).",
+        posts=posts_and_accounts(say, run),
+        dates=dates(say, run),
+        version=run["wadai_version"],
+        seed=str(settings["seed"]),
     )
     reading, filters = settings["reading"], []
     if query := reading.get("query"):  # True on a private page
-        filters.append("matched a query" if query is True else f"matched the query “{query}”")
+        quoted = say("matched the query “{query}”", query=query)
+        filters.append(say("matched a query") if query is True else quoted)
     if reading.get("lang"):
-        filters.append(f"were in the language {' or '.join(reading['lang'])}")
-    if limits := [f"{side} {reading[side]}" for side in ("since", "until") if reading.get(side)]:
-        filters.append(f"fell in the span {' '.join(limits)}")
+        filters.append(say("were in the language {codes}", codes=" / ".join(reading["lang"])))
     if reading.get("no_reposts"):
-        filters.append("were not reposts")
+        filters.append(say("were not reposts"))
     if filters:
-        yield f"We kept the posts that {listed(filters)}."
+        yield say("We kept the posts that {filters}.", filters=say.listed(filters))
     if skipped := sum(counts["skipped"].values()):
-        yield f"Of {count(counts['read'], 'row')} read, we skipped {skipped:,}."
-    if counts.get("added", counts["posts"]) != counts["posts"]:
-        yield "The posts came in more than one batch, and the model was updated with each."
+        yield say("Of {read} rows read, we skipped {n}.", read=counts["read"], n=skipped)
+    if run.get("updates", counts["added"] != counts["posts"]):
+        yield say("The posts came in more than one batch, and the model was updated with each.")
 
 
-def _words(run: Run) -> Iterator[str]:
-    tokenizer = run["settings"].get("tokenizer", {})
-    kept = {"published": "nouns", "content": "nouns, verbs and adjectives"}
-    nouns = kept.get(tokenizer.get("japanese"), "nouns and names")
-    own = [
-        count(len(tokenizer[name]), noun)
-        for name, noun in (
-            ("stop_words", "stop word"),
-            ("dictionary", "dictionary word"),
-            ("synonyms", "synonym list"),
-        )
-        if tokenizer.get(name)
-    ]
-    added = f"; we added {listed(own)} of our own" if own else ""
-    yield (
+def _words(say: Say, run: Run) -> Iterator[str]:
+    tokenizer = run["settings"]["tokenizer"]
+    kept = {"published": say("nouns"), "content": say("nouns, verbs and adjectives")}
+    yield say(
         "Posts were split into words and hashtags, without links, mentions or stop words (any "
-        f"Japanese by MeCab with IPADIC, keeping {nouns}){added}."
+        "Japanese by MeCab with IPADIC, keeping {kept}).",
+        kept=kept.get(tokenizer.get("japanese"), say("nouns and names")),
+    )
+    sizes = [len(tokenizer.get(name) or ()) for name in ("stop_words", "dictionary", "synonyms")]
+    lists = [
+        say("{n} stop word|{n} stop words", n=sizes[0]),
+        say("{n} dictionary word|{n} dictionary words", n=sizes[1]),
+        say("{n} synonym list|{n} synonym lists", n=sizes[2]),
+    ]
+    if own := [words for words, n in zip(lists, sizes, strict=True) if n]:
+        yield say("We added {lists} of our own.", lists=say.listed(own))
+
+
+def _stories(say: Say, run: Run) -> Iterator[str]:
+    if not run["settings"]["events"]:
+        return
+    if run["format_version"] == 1:
+        if run["settings"]["model"] == "btm":
+            yield say(
+                "Each story is one event: the posts that hold words whose use rose together to at "
+                "least three times a negative binomial baseline."
+            )
+        return
+    yield say(
+        "To find stories, each word was tested in windows of 5 minutes, 30 minutes, 3 hours, a day "
+        "and a week, against a negative binomial baseline from earlier time (and from later time "
+        "where the collection had too little before). Words that rose to at least {ratio} times "
+        "their baseline were grown into bursts and moments, and these were joined into stories by "
+        "the words that they share. Finds were screened by Benjamini–Hochberg q-values at {rate}; "
+        "that is a threshold, and no guarantee of the share of false finds.",
+        ratio=f"{parameters.SEED_RATIO:g}",
+        rate=_rate(run),
+    )
+    yield judged_by_posts(say, run) or say(
+        "The evidence was distinct accounts, with each day's copies of a text folded together."
+    )
+    yield say(
+        "A story's ratio compares the matches of a short query, learnt from its posts, with that "
+        "query's level in up to {n} days before it.",
+        n=parameters.HISTORY,
     )
 
 
-def _topics(view: View) -> Iterator[str]:
-    run = view.result.run
-    settings, vocabulary = run["settings"], count(run["counts"]["words"], "word")
-    themes = count(settings["topics"], "theme") + _chosen(run, "topics")
-    bins = f"per {period(view.width)}{_chosen(run, 'bin')}, in {view.zone} time"
-    if settings["model"] == "btm":
-        yield (
-            f"A Biterm Topic Model (Cheng et al., 2014) with {themes} and {vocabulary} was fitted "
-            "by collapsed variational inference (SCVB0; Awaya et al., 2016), counting each "
-            "distinct text once."
-        )
-        if settings["events"]:
-            events = count(len(view.result.topics.filter(kind="event")), "event topic")
-            yield (
-                f"Beside the themes, we found {events} from words whose use rose together to at "
-                "least three times a negative binomial baseline of the previous 28 days, "
-                f"{_controlled(settings)} over all words and times. Posts were given to events by "
-                "their words, and the themes shared the rest."
-            )
-        yield f"A topic's volume is the sum of the posts' topic probabilities {bins}."
-    else:
-        inference = (
-            "sparse stochastic inference (Mimno et al., 2012)"
-            if settings["lda_inference"] == "stochastic"
-            else "collapsed Gibbs sampling"
-        )
-        counting = "in full for" if settings["hashtag_counting"] == "full" else "in equal parts for"
-        yield (
-            f"Posts were pooled by hashtag {bins}, keeping pools of at least "
-            f"{count(settings['min_pool_posts'], 'post')}. Latent Dirichlet allocation with "
-            f"{themes} and {vocabulary} was fitted to the pools by {inference}. A topic's volume "
-            "is the sum of each pool's posts times its share of the topic; a post counts "
-            f"{counting} each of its pools."
-        )
-    if unassigned := run["counts"]["unassigned"]:
-        yield f"No topic was assigned to {count(unassigned, 'post')}."
-
-
-def _controlled(settings: dict[str, Any]) -> str:
-    rate = f"{100 * settings['false_discovery_rate']:g}%"
-    return f"at a false discovery rate of {rate} (Benjamini–Hochberg)"
-
-
-def _bursts(run: Run) -> Iterator[str]:
+def _themes(say: Say, run: Run) -> Iterator[str]:
     settings = run["settings"]
-    detector, floor = settings["detector"], settings.get("min_burst_posts")
-    floor = DETECTORS[detector] if floor is None else floor
-    if detector == "auto":
-        evidence = "distinct accounts" if run["counts"]["accounts"] else "posts"
-        if settings["events"]:
-            large = settings.get("min_burst_posts")
-            yield f"Each event{f' of {large:,} posts or more' if large else ''} is one burst."
-        yield (
-            f"A theme bursts when its {evidence} exceed a negative binomial baseline that allows "
-            f"for overall activity and for daily and weekly habits, {_controlled(settings)}, "
-            f"and number at least {floor:,}."
+    themes = chosen(say, run, "topics", say("{n} theme|{n} themes", n=settings["topics"]))
+    sizes = {"themes": themes, "words": say("{n} word|{n} words", n=run["counts"]["words"])}
+    if settings["model"] == "btm":
+        yield say(
+            "A Biterm Topic Model (Cheng et al., 2014) with {themes} and {words} was fitted by "
+            "collapsed variational inference (SCVB0; Awaya et al., 2016), counting each distinct "
+            "text once. A theme's volume is the sum of the posts' topic probabilities.",
+            **sizes,
         )
-        if settings["events"]:
-            yield "A theme's burst that rose by the words of an event at that time was dropped."
-    elif detector == "kleinberg":
-        minimum = f", keeping those of at least {count(floor, 'post')}" if floor else ""
-        yield f"Bursts were found with Kleinberg's (2003) batched model (s = 2, γ = 1){minimum}."
     else:
-        baseline = "earlier" if detector == "sigma" else "other"
-        yield (
-            f"A topic bursts when its volume exceeds both {count(floor, 'post')} and the mean of "
-            f"all {baseline} periods by three standard deviations."
+        stochastic = say("sparse stochastic inference (Mimno et al., 2012)")
+        gibbs = say("collapsed Gibbs sampling")
+        full = settings["hashtag_counting"] == "full"
+        yield say(
+            "Posts were pooled by hashtag and period, keeping pools of at least {least}. Latent "
+            "Dirichlet allocation with {themes} and {words} was fitted to the pools by "
+            "{inference}. A theme's volume is the sum of each pool's posts times its share of the "
+            "theme; a post counts {counting} for each of its pools.",
+            least=say.posts(settings["min_pool_posts"]),
+            inference=stochastic if settings["lda_inference"] == "stochastic" else gibbs,
+            counting=say("in full") if full else say("in equal parts"),
+            **sizes,
+        )
+    yield say(
+        "Posts were counted per {period}, in {zone} time, each under its likeliest topic.",
+        period=chosen(say, run, "bin", period(say, settings["bin"])),
+        zone=settings["tz"],
+    )
+    if unassigned := run["counts"]["unassigned"]:
+        yield say("No topic was found for {posts}.", posts=say.posts(unassigned))
+
+
+def _bursts(say: Say, run: Run) -> Iterator[str]:
+    settings = run["settings"]
+    detector, floor = settings["detector"], settings["min_burst_posts"]
+    least = say.posts(DETECTORS[detector] if floor is None else floor)
+    if detector == "auto":
+        yield say(
+            "A theme bursts when it has at least {least} and exceeds a negative binomial baseline "
+            "that allows for overall activity and for daily and weekly habits, with a q-value of "
+            "at most {rate}.",
+            least=least,
+            rate=_rate(run),
+        )
+        if settings["events"]:
+            yield say("A theme's burst that a story explains was dropped.")
+    elif detector == "kleinberg":
+        yield say(
+            "Bursts of at least {least} were found with Kleinberg's (2003) batched model "
+            "(s = 2, γ = 1).",
+            least=least,
+        )
+    else:
+        yield say(
+            "A topic bursts when its volume exceeds both {least} and the mean of {periods} by "
+            "three standard deviations.",
+            least=least,
+            periods=say("all earlier periods") if detector == "sigma" else say("all other periods"),
         )
 
 
-def _accounts(view: View) -> Iterator[str]:
-    groups = view.result.groups
-    if len(groups):
-        yield (
-            "A group's share of a burst was compared with its share of the other posts from "
-            "around the same time."
+def _accounts(say: Say, view: View) -> Iterator[str]:
+    result = view.result
+    if len(result.groups) or len(result.story_groups):
+        yield say(
+            "A group's share of a story or a burst was compared with its share of the other posts "
+            "from around the same time."
         )
-    if len(view.result.theme_groups):
-        yield (
-            "A group's share of a theme, counting each post under its likeliest topic, was "
-            "compared with its share of all other posts."
+    if len(result.theme_groups):
+        yield say("A group's share of a theme was compared with its share of all other posts.")
+    if len(result.wording):
+        yield say(
+            "The words that set a group apart were ranked by log odds with an informative "
+            "Dirichlet prior (Monroe, Colaresi and Quinn, 2008), counting accounts."
         )
-    if groups["inferred"].any():
-        yield (
+    if result.groups["inferred"].any():
+        yield say(
             "Attributes were inferred from posts and bios, learning from the accounts that declare "
-            f"them; they are estimates, given only for groups of {SMALLEST_INFERRED} or more."
+            "them; they are estimates, given only for groups of {n} or more.",
+            n=SMALLEST_INFERRED,
         )
-    if view.hidden:
-        yield f"We left {count(len(view.hidden), 'topic')} out of this report."
+
+
+def _corrections(say: Say, view: View) -> Iterator[str]:
+    edits = view.edits
+    n = Counter(correction.action for correction in edits.corrections)
+    removed = sum(len(c.posts) for c in edits.corrections if c.action == "remove")
+    named = len(edits.names) + view.named_stories
+    made = [
+        (named, say("gave {n} name|gave {n} names", n=named)),
+        (n["merge"], say("merged {n} pair of stories|merged {n} pairs of stories", n=n["merge"])),
+        (n["move"], say("moved {n} burst|moved {n} bursts", n=n["move"])),
+        (removed, say("took {posts} out of stories", posts=say.posts(removed))),
+    ]
+    if done := [words for times, words in made if times]:
+        yield say("By hand, we {corrections}.", corrections=say.listed(done))
+    if hidden := hidden_parts(say, view):
+        yield say("We left {what} out of this report.", what=hidden)

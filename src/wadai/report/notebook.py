@@ -10,55 +10,68 @@ from plotly.subplots import make_subplots
 
 from wadai.core.errors import WadaiError
 from wadai.report import figures, wording
+from wadai.report.language import Say
 from wadai.report.view import View
 from wadai.store.contents import StoredResult
 
-LABELLED_BURSTS = 10
+LABELLED = 10
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
 
 def timeline_chart(result: StoredResult) -> go.Figure:
-    """All posts over time, with the top bursts numbered at their peaks."""
+    """All posts over time, with the top stories (or else bursts) numbered at their peaks."""
     view = View(result)
     bins = view.timeline()
-    title = f"Posts per {wording.period(view.width)}"
-    figure = _volume(view, bins, title, inside_name="In a burst")
-    top = view.bursts.head(LABELLED_BURSTS).join(
-        bins.select(peak="time", total="posts"), on="peak", maintain_order="left"
-    )
-    # Bursts with the same peak are stacked.
+    title = f"Posts per {wording.period(Say(), view.width)}"
+    figure = _volume(view, bins, title, inside_name="In a story")
+    top = (view.stories if len(view.stories) else view.bursts).head(LABELLED)
+    top = top.join(bins.select(peak="time", total="posts"), on="peak", maintain_order="left")
+    # Those with the same peak are stacked.
     lift = (1 + 1.4 * pl.int_range(pl.len()).over("peak")) * bins["posts"].max() * 0.06
     top = top.with_columns(pl.col("peak").dt.replace_time_zone(None), y=pl.col("total") + lift)
-    for burst in top.iter_rows(named=True):
+    for row in top.iter_rows(named=True):
         figure.add_scatter(
-            x=[burst["peak"]],
-            y=[burst["y"]],
+            x=[row["peak"]],
+            y=[row["y"]],
             mode="markers+text",
-            text=[str(burst["rank"])],
-            name=_text(f"{burst['rank']}  {burst['label']}"),
+            text=[str(row["rank"])],
+            name=_text(f"{row['rank']}  {row['name'] or row['label']}"),
             marker={"size": 19, "color": "white", "line": {"color": figures.BURST, "width": 1}},
             textfont={"color": figures.INK, "size": 11},
-            hovertemplate=wording.count(burst["posts"], "post"),
+            hovertemplate=Say().posts(row["posts"]),
         )
     return figure.update_layout(legend=_BESIDE)
 
 
+def story_chart(result: StoredResult, story: int) -> go.Figure:
+    """One story against the level of its query before it."""
+    if story not in result.stories["story"]:
+        raise WadaiError(f"This result has no story {story}; use an id from its stories table.")
+    row = result.stories.filter(story=story).row(0, named=True)
+    series = result.story_series.filter(story=story).drop("story")
+    row["start"] = series.filter(pl.col("time") <= row["onset"])["time"].max()
+    return _against_usual(View(result), row, series, "In this story")
+
+
 def burst_chart(result: StoredResult, rank: int = 1) -> go.Figure:
-    """One burst's topic against its usual range."""
-    view = View(result)
-    if rank not in view.bursts["rank"]:
+    """One burst against its usual range."""
+    if rank not in result.bursts["rank"]:
         raise WadaiError(f"This result has no burst {rank}; use a rank from its bursts table.")
-    burst = view.bursts.row(by_predicate=pl.col("rank") == rank, named=True)
-    during = pl.col("time").is_between(burst["start"], burst["end"])
-    series = result.series.filter(rank=rank).sort("time").drop("rank")
+    row = result.bursts.filter(rank=rank).row(0, named=True)
+    series = result.series.filter(rank=rank).drop("rank")
+    return _against_usual(View(result), row, series, "In this burst")
+
+
+def _against_usual(view: View, row: dict[str, Any], series: pl.DataFrame, name: str) -> go.Figure:
     series = series.with_columns(pl.col("posts", "expected", "upper").cast(pl.Float64).round(1))
-    series = series.with_columns(
-        inside=pl.when(during).then("posts").otherwise(0),
+    series = series.sort("time").with_columns(
+        inside=pl.col("posts") * pl.col("time").is_between(row["start"], row["end"]),
         lower=(2 * pl.col("expected") - pl.col("upper")).clip(0),
     )
-    return _volume(view, series, f"{burst['label']}, {burst['when']}", inside_name="In this burst")
+    when = Say().dates(row["start"].date(), row["end"].date())
+    return _volume(view, series, f"{row['label']}, {when}", inside_name=name)
 
 
 def topic_chart(result: StoredResult, topics: int | Iterable[int] | None = None) -> go.Figure:
@@ -80,7 +93,9 @@ def topic_chart(result: StoredResult, topics: int | Iterable[int] | None = None)
         lines.append(line | {"line": look, "fill": "none"} if len(chosen) > 1 else line)
     ticks = min(shares["time"].n_unique(), 10)
     layout = figures.fill(spec["layout"], clock=figures.clock_format(width), ticks=ticks)
-    figure = _titled(go.Figure(lines, layout), f"Share of all posts, by {wording.period(width)}")
+    figure = _titled(
+        go.Figure(lines, layout), f"Share of all posts, by {wording.period(Say(), width)}"
+    )
     return figure.update_layout(showlegend=True, legend=_BESIDE)
 
 

@@ -6,8 +6,8 @@ listed here. Every word in it has been checked against the names of authors and 
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import combinations
 from types import SimpleNamespace
 from typing import Any, cast
@@ -16,23 +16,32 @@ import polars as pl
 
 from wadai.accounts.splits import SMALLEST_INFERRED
 from wadai.store.contents import StoredResult
+from wadai.store.edits import Edits
 from wadai.store.mentions import ANY_MENTION
 from wadai.text.languages.english import plain_words
 
-_SHOWN = (
-    *("bursts", "topics", "volumes", "totals", "series"),
-    *("groups", "theme_groups", "tracked", "tracked_bursts"),
-    *("codebook", "category_totals", "validation"),
+_GROUPED = (
+    "groups",
+    "story_groups",
+    "theme_groups",
+    "group_curves",
+    "wording",
+    "categories",
+    "category_totals",
 )
-_EMPTIED = ("examples", "voices")
-_OWN_WORDS = {"kind", "recurs", "hashtag_posts"}  # columns whose every value wadai chooses
-_CHECKED = {"label", "words", "hashtags", "column", "group", "word"}  # any other text is blanked
+_SHOWN = (
+    *("stories", "bursts", "moments", "topics", "campaigns", "coverage", *_GROUPED),
+    *("volumes", "totals", "series", "story_series", "theme_series", "tracked", "tracked_bursts"),
+    *("codebook", "category_words", "category_stories", "validation"),
+)  # every other table is emptied
+_OWN_WORDS = {"kind", "recurs", "hashtag_posts", "bin"}  # columns whose every value wadai chooses
+_CHECKED = {"name", "label", "words", "hashtags", "column", "group", "word"}  # other text goes
 _CHECKED |= {"category", "accepted", "barred"}
 _CHOICES = {
     *("model", "detector", "bin", "tz"),
     *("hashtag_counting", "lda_inference", "japanese"),
 }
-_OF_THE_RUN = ("wadai_version", "chosen", "counts", "first", "last")
+_OF_THE_RUN = ("format_version", "wadai_version", "chosen", "updates", "counts", "first", "last")
 _SHORTEST_INSIDE = 6  # bytes; a shorter name is inside too many ordinary words to point at anyone
 _MOST_WORDS_OF_A_NAME = 4
 _WORD = re.compile(r"[^\s,]+")
@@ -42,28 +51,30 @@ _ADDRESSED = re.compile(r"(?i)[@＠]|(?<!\w)(?:from|to):|" + ANY_MENTION)
 @dataclass(frozen=True)
 class Private:
     result: StoredResult
-    names: dict[int, str]  # of topics
+    edits: Edits
     withheld_words: int
     withheld_groups: int
 
 
-def redact(result: StoredResult, names: Mapping[int, str]) -> Private:
+def redact(result: StoredResult, edits: Edits) -> Private:
     """Return what may be shared of a result, and of the user's names for its topics."""
-    tables: dict[str, pl.DataFrame] = {name: getattr(result, name) for name in _SHOWN}
-    small = _small_groups(tables["groups"], tables["theme_groups"])
-    for name in ("groups", "theme_groups"):
+    every = {name: t for name, t in vars(result).items() if isinstance(t, pl.DataFrame)}
+    tables = {name: every[name] for name in _SHOWN}
+    small = _small_groups(*(tables[name] for name in _GROUPED if len(tables[name])))
+    for name in (name for name in _GROUPED if len(tables[name])):
         tables[name] = tables[name].join(small, ["column", "group"], "anti", maintain_order="left")
     censor = _Censor(result.account_names())
     tables = {name: censor.table(table) for name, table in tables.items()}
-    tables |= {name: getattr(result, name).clear() for name in _EMPTIED}
-    named = {topic: censor.text(name) for topic, name in names.items()}
-    shown = SimpleNamespace(run=_run(result.run), **tables)
+    emptied = {name: table.clear() for name, table in every.items()}
+    named = replace(edits, names={topic: censor.text(name) for topic, name in edits.names.items()})
+    shown = SimpleNamespace(run=_run(result.run), **emptied | tables)
     return Private(cast(StoredResult, shown), named, len(censor.withheld), len(small))
 
 
 def _small_groups(*tables: pl.DataFrame) -> pl.DataFrame:
     """A small group's name may be a person's."""
-    sizes = pl.concat(table.select("column", "group", "accounts") for table in tables)
+    none = pl.DataFrame(schema={"column": pl.String, "group": pl.String, "accounts": pl.Int64})
+    sizes = pl.concat([none, *(table.select(none.columns) for table in tables)]).drop_nulls("group")
     return sizes.group_by("column", "group").max().filter(pl.col("accounts") < SMALLEST_INFERRED)
 
 
@@ -78,9 +89,9 @@ def _run(run: dict[str, Any]) -> dict[str, Any]:
         return [None] * len(value) if isinstance(value, list) else value
 
     given = run["settings"]["reading"]
-    reading = {key: given[key] for key in ("since", "until", "lang", "no_reposts") if key in given}
+    reading = {key: given[key] for key in ("lang", "no_reposts") if key in given}
     settings = blank(run["settings"]) | {"reading": reading | {"query": "query" in given}}
-    return {key: run[key] for key in _OF_THE_RUN} | {"settings": settings}
+    return {key: run[key] for key in _OF_THE_RUN if key in run} | {"settings": settings}
 
 
 class _Censor:

@@ -1,89 +1,80 @@
-"""A result as its reader asked to see it: topics renamed or hidden, times on the local clock."""
+"""A result as its reader asked to see it: with her names, and without what she has hidden."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection
 
 import polars as pl
 
 from wadai.core.errors import WadaiError
 from wadai.store.contents import StoredResult
+from wadai.store.edits import Edits
 
 MOST_SHARES = 200  # points in a theme's chart
 
 
+def check_topics(result: StoredResult, topics: Collection[int]) -> None:
+    if unknown := set(topics) - set(result.topics["topic"]):
+        raise WadaiError(
+            f"This result has no topic {min(unknown)} to rename, hide or show; use numbers from "
+            "topics.csv, in the options and in report.json."
+        )
+
+
 class View:
-    def __init__(
-        self,
-        result: StoredResult,
-        names: Mapping[int, str] | None = None,
-        hidden: Iterable[int] = (),
-    ) -> None:
-        self.result, self.names, self.hidden = result, dict(names or {}), sorted(set(hidden))
-        if unknown := {*self.names, *self.hidden} - set(result.topics["topic"]):
-            raise WadaiError(
-                f"This result has no topic {min(unknown)} to rename or hide; use numbers from "
-                "topics.csv, in the options and in report.json."
-            )
+    def __init__(self, result: StoredResult, edits: Edits | None = None) -> None:
+        self.result, self.edits = result, edits or Edits()
+        names, hidden = self.edits.names, sorted(self.edits.hidden)
+        check_topics(result, [*names, *hidden])
         self.width: str = result.run["settings"]["bin"]
         self.zone: str = result.run["settings"]["tz"]
 
-        shown = ~pl.col("topic").is_in(self.hidden)
-        name = pl.col("topic").replace_strict(self.names, default=None, return_dtype=pl.String)
-        is_theme = pl.col("kind") == "theme"
-        self.topics = result.topics.filter(shown).with_columns(
+        is_hidden, is_theme = pl.col("topic").is_in(hidden), pl.col("kind") == "theme"
+        name = pl.col("topic").replace_strict(names, default=None, return_dtype=pl.String)
+        self.topics = result.topics.filter(~is_hidden).with_columns(
             label=name.fill_null(pl.col("label"))
         )
         self.themes = self.topics.filter(is_theme).sort("posts", "topic", descending=[True, False])
+
+        # A story is named or hidden by a correction, or with the event that is most of its bursts.
+        unmarked = pl.DataFrame(schema={"name": pl.String, "hidden": pl.Boolean})
+        stories = pl.concat([result.stories, unmarked], how="diagonal")
+        self.named_stories = stories["name"].count()
+        posts = pl.col("posts")
+        of_events = result.topics.group_by("story").agg(
+            event_name=name.filter(2 * posts > posts.sum()).first(),
+            event_hidden=2 * posts.filter(is_hidden).sum() > posts.sum(),
+        )
+        stories = stories.join(of_events, on="story", how="left").sort("rank")
+        shown = ~pl.any_horizontal("hidden", "event_hidden").fill_null(False)
+        self.hidden_stories = stories.filter("hidden")
+        self.stories = stories.filter(shown).with_columns(name=pl.coalesce("name", "event_name"))
+        in_view = pl.col("story").is_in(self.stories["story"].implode()).fill_null(True)
+        self.moments = result.moments.filter(in_view)
+        self.campaigns = result.campaigns.filter(in_view if len(result.campaigns) else False)
         # A theme bursts for a new reason each time, so its bursts keep their own labels.
         self.bursts = (
-            result.bursts.filter(shown)
+            result.bursts.filter(~is_hidden, in_view)
             .sort("rank")
-            .with_columns(
-                label=pl.when(~is_theme).then(name).fill_null(pl.col("label")), when=self.when()
-            )
-        )
-
-    def when(self) -> pl.Expr:
-        """Word the span from `start` to `end` as briefly as is clear: `6–8 Jan 2021`."""
-        start, end = pl.col("start"), pl.col("end")
-
-        def same(unit: str) -> pl.Expr:
-            return _clock(start).dt.truncate(unit) == _clock(end).dt.truncate(unit)
-
-        def span(first: str, last: str, until: pl.Expr = end) -> pl.Expr:
-            return start.dt.strftime(first) + until.dt.strftime(last)
-
-        day = "%-d %b %Y"
-        if self.width.endswith(("mo", "q", "y")):
-            month = start.dt.strftime("%b %Y")
-            return pl.when(same("1mo")).then(month).otherwise(span("%b %Y", " – %b %Y"))
-        if self.width.endswith(("d", "w")):
-            return (
-                pl.when(same("1d"))
-                .then(start.dt.strftime(day))
-                .when(same("1mo"))
-                .then(span("%-d", f"–{day}"))
-                .when(same("1y"))
-                .then(span("%-d %b", f" – {day}"))
-                .otherwise(span(day, f" – {day}"))
-            )
-        close = end + pl.duration(seconds=1)
-        return (
-            pl.when(same("1d"))
-            .then(span(f"{day}, %H:%M", "–%H:%M", close).str.replace("00:00$", "24:00"))
-            .otherwise(span(f"{day}, %H:%M", " – %-d %b, %H:%M", close))
+            .with_columns(name=pl.when(~is_theme).then(name))
         )
 
     def timeline(self) -> pl.DataFrame:
-        """Return each bin's `time`, its `posts`, and those of them `inside` a burst."""
+        """Return each bin's `time`, its `posts`, and those of them `inside` a story."""
+        totals = self.result.totals.sort("time")
+        bins = totals["time"]
+        spans = self.result.stories.select(
+            "story",
+            "end",
+            start=bins.gather(bins.search_sorted(self.result.stories["onset"], "right") - 1),
+        )
         inside = (
-            self.result.series.join(self.bursts.select("rank", "start", "end"), on="rank")
+            self.result.story_series.join(spans, on="story")
             .filter(pl.col("time").is_between("start", "end"))
             .group_by("time")
             .agg(inside=pl.sum("posts"))
         )
-        totals = self.result.totals.join(inside, on="time", how="left").sort("time")
-        inside_posts = pl.min_horizontal(pl.col("inside").fill_null(0), "posts")
-        return totals.select("time", pl.col("posts"), inside=inside_posts.round().cast(pl.Int64))
+        return totals.join(inside, on="time", how="left", maintain_order="left").with_columns(
+            pl.min_horizontal(pl.col("inside").fill_null(0), "posts").round().cast(pl.Int64)
+        )
 
     def shares(self, topics: pl.Series) -> tuple[str, pl.DataFrame]:
         """Return a width that keeps a chart legible, and each topic's `share` at every `time`."""
@@ -111,12 +102,3 @@ class View:
             )
             .sort("topic", "time")
         )
-
-
-def _clock(time: pl.Expr) -> pl.Expr:
-    return time.dt.replace_time_zone(None)
-
-
-def seconds(column: str) -> pl.Expr:
-    """Count seconds on the run's wall clock, so that a page reads the same in every zone."""
-    return _clock(pl.col(column)).dt.epoch("s")

@@ -1,109 +1,138 @@
-"""The sentences that the page and the notebook summary share."""
+"""The sentences that the page, the notebook and the terminal share."""
 
 import re
 from datetime import datetime
-from typing import Any
-from zoneinfo import ZoneInfo
+from typing import Any, TypeAlias
 
 import polars as pl
 
 from wadai.accounts.splits import SMALLEST_INFERRED
+from wadai.core import parameters
+from wadai.report.language import Say
 from wadai.report.private import Private
 from wadai.report.view import View
 
-_UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week"}
-_UNITS |= {"mo": "month", "q": "quarter", "y": "year"}
-_MONTHS = "January February March April May June July August September October November December"
+Run: TypeAlias = dict[str, Any]
+FEWEST_ACCOUNTS = round(parameters.LEAST_SUPPORT * parameters.SEED_RATIO)  # to judge by accounts
 
 
-def count(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
-
-
-def listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def file_name(path: str) -> str:
-    """The folders above a file are no business of the page's readers."""
-    return re.split(r"[/\\]", path)[-1]
-
-
-def period(width: str) -> str:
+def period(say: Say, width: str) -> str:
     """`1d` is `day`, and `6h` is `6 hours`."""
-    match = re.fullmatch(r"(\d+)([a-z]+)", width)
-    if not match or match[2] not in _UNITS:
-        return width
-    return count(int(match[1]), _UNITS[match[2]]).removeprefix("1 ")
+    digits = re.match(r"\d*", width)
+    assert digits
+    n = int(digits[0] or 1)
+    units = {
+        "m": say("minute|{n} minutes", n=n),
+        "h": say("hour|{n} hours", n=n),
+        "d": say("day|{n} days", n=n),
+        "w": say("week|{n} weeks", n=n),
+        "mo": say("month|{n} months", n=n),
+        "y": say("year|{n} years", n=n),
+    }
+    return units[width.removeprefix(digits[0])]
 
 
-def dates(run: dict[str, Any]) -> str:
-    zone = ZoneInfo(run["settings"]["tz"])
-    days = [datetime.fromisoformat(run[key]).astimezone(zone) for key in ("first", "last")]
-    first, last = (f"{day.day} {_MONTHS.split()[day.month - 1]} {day.year}" for day in days)
-    if days[0].year == days[1].year:
-        first = first.rsplit(" ", 2 if days[0].month == days[1].month else 1)[0]
-    return last if days[0].date() == days[1].date() else f"{first} to {last}"
+def dates(say: Say, run: Run) -> str:
+    return say.dates(*(datetime.fromisoformat(run[key]).date() for key in ("first", "last")))
 
 
-def headline(view: View) -> str:
-    bursts = count(len(view.bursts), "burst") if len(view.bursts) else "No bursts"
-    return f"{bursts} in {count(view.result.run['counts']['posts'], 'post')}"
+def chosen(say: Say, run: Run, setting: str, value: str) -> str:
+    return say("{value} (chosen from the data)", value=value) if setting in run["chosen"] else value
 
 
-def scope(view: View) -> str:
-    """What was analysed, to follow the headline."""
-    run = view.result.run
-    accounts = run["counts"].get("accounts")
-    who = f"{count(accounts, 'account')}, " if accounts else ""
-    return f"{who}{dates(run)}. Times are in {view.zone}."
-
-
-def left_out(view: View) -> list[str]:
-    """What the counts do not cover."""
-    counts = view.result.run["counts"]
-    sentences = []
-    if skipped := {reason: n for reason, n in counts["skipped"].items() if n}:
-        reasons = "; ".join(f"{reason.replace('_', ' ')}: {n:,}" for reason, n in skipped.items())
-        sentences.append(f"Skipped {count(sum(skipped.values()), 'row')} ({reasons}).")
-    else:
-        sentences.append("No rows were skipped.")
-    if counts["unassigned"]:
-        sentences.append(f"No topic was found for {count(counts['unassigned'], 'post')}.")
-    if view.hidden:
-        bursts = count(len(view.result.bursts) - len(view.bursts), "burst")
-        sentences.append(
-            f"Hidden from this page: {count(len(view.hidden), 'topic')}, with {bursts}."
-        )
-    return sentences
-
-
-def withheld(private: Private) -> str:
-    """What a private page leaves out."""
-    sentences = ["This page has no post texts, ids, links, account names, file names or notes."]
-    if private.withheld_words:
-        words = count(private.withheld_words, "word")
-        sentences.append(f"[name] stands for {words} that may name an author or an account.")
-    return " ".join([*sentences, small_groups(private)]).strip()
-
-
-def small_groups(private: Private) -> str:
-    if not private.withheld_groups:
-        return ""
+def posts_and_accounts(say: Say, run: Run) -> str:
+    posts, n = say.posts(run["counts"]["posts"]), run["counts"]["accounts"]
     return (
-        f"Left out: {count(private.withheld_groups, 'group')} of under {SMALLEST_INFERRED} "
-        "accounts, so shares may add up to less than 100%."
+        say("{posts} from {n} account|{posts} from {n} accounts", posts=posts, n=n) if n else posts
     )
 
 
-def theme_cautions(view: View) -> list[str]:
-    if len(view.themes) == 1 and not view.hidden:
-        return ["There is only one theme, so there is nothing to compare it with."]
+def title(say: Say, view: View) -> str:
+    found = say("{n} story|{n} stories", n=len(view.stories))
+    if view.stories.is_empty():
+        found = say("{n} burst|{n} bursts", n=len(view.bursts))
+    posts = say.posts(view.result.run["counts"]["posts"])
+    if view.stories.is_empty() and view.bursts.is_empty():
+        return say("No stories in {posts}", posts=posts)
+    return say("{found} in {posts}", found=found, posts=posts)
+
+
+def scope(say: Say, run: Run) -> str:
+    """What was analysed, to follow the title."""
+    when = say("{dates}. Times are in {zone}.", dates=dates(say, run), zone=run["settings"]["tz"])
+    n = run["counts"]["accounts"]
+    return say("{n} account, {when}|{n} accounts, {when}", n=n, when=when) if n else when
+
+
+def judged_by_posts(say: Say, run: Run) -> str:
+    if run["counts"]["accounts"] >= FEWEST_ACCOUNTS or run["format_version"] == 1:
+        return ""
+    return say(
+        "Stories were judged by posts, not by accounts, as the collection names fewer than "
+        "{n} accounts. One busy account can make a story.",
+        n=FEWEST_ACCOUNTS,
+    )
+
+
+def skipped(say: Say, run: Run) -> str:
+    counts = {reason: n for reason, n in run["counts"]["skipped"].items() if n}
+    reasons = "; ".join(f"{say.word(reason)}: {n:,}" for reason, n in counts.items())
+    n = sum(counts.values())
+    return say("Skipped {n} row ({why}).|Skipped {n} rows ({why}).", n=n, why=reasons) * bool(n)
+
+
+def left_out(say: Say, view: View) -> str:
+    """What the counts do not cover."""
+    run, sentences = view.result.run, [skipped(say, view.result.run)]
+    if unassigned := run["counts"]["unassigned"]:
+        sentences.append(say("No topic was found for {posts}.", posts=say.posts(unassigned)))
+    if hidden := hidden_parts(say, view):
+        sentences.append(say("Hidden from this page: {what}.", what=hidden))
+    return say.paragraph(sentences)
+
+
+def hidden_parts(say: Say, view: View) -> str:
+    topics, stories = len(view.edits.hidden), len(view.result.stories) - len(view.stories)
+    bursts = len(view.result.bursts) - len(view.bursts)
+    parts = [
+        (topics, say("{n} topic|{n} topics", n=topics)),
+        (stories, say("{n} story|{n} stories", n=stories)),
+        (bursts, say("{n} burst|{n} bursts", n=bursts)),
+    ]
+    return say.listed([words for n, words in parts if n])
+
+
+def withheld(say: Say, private: Private) -> str:
+    """What a private page leaves out."""
+    sentences = [
+        say(
+            "This page has no post texts, headlines, queries, ids, links, account names, file "
+            "names or notes."
+        )
+    ]
+    if n := private.withheld_words:
+        words = say("{n} word|{n} words", n=n)
+        sentences.append(
+            say("[name] stands for {words} that may name an author or an account.", words=words)
+        )
+    return say.paragraph([*sentences, small_groups(say, private)])
+
+
+def small_groups(say: Say, private: Private) -> str:
+    return bool(private.withheld_groups) * say(
+        "Left out: {groups} of under {n} accounts, so shares may add up to less than 100%.",
+        groups=say("{n} group|{n} groups", n=private.withheld_groups),
+        n=SMALLEST_INFERRED,
+    )
+
+
+def theme_cautions(say: Say, view: View) -> str:
+    if len(view.themes) == 1 and not view.edits.hidden:
+        return say("There is only one theme, so there is nothing to compare it with.")
     words = pl.col("words").str.split(" ").list.head(10).list.sort().list.join(" ")
     alike = view.themes.group_by(words).agg(pl.col("topic").sort())["topic"].to_list()
     twins = sorted(topics for topics in alike if len(topics) > 1)
-    if not twins:
-        return []
-    numbers = listed([str(topic) for topic in twins[0][:5]])
-    others = ", as do some others" if len(twins) > 1 or len(twins[0]) > 5 else ""
-    return [f"Themes {numbers} have the same top words{others}: fewer themes would fit as well."]
+    return bool(twins) * say(
+        "Themes {numbers} have the same top words: fewer themes would fit as well.",
+        numbers=say.listed([str(topic) for topics in twins[:1] for topic in topics[:5]]),
+    )

@@ -1,10 +1,11 @@
-"""The user's names for topics and her hidden topics, and how they follow the posts."""
+"""What the user has changed of a result: her names, hidden topics, corrections and language."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Literal, NamedTuple, Self, TypeAlias
 
+import msgspec
 import polars as pl
 
 from wadai.core.arrays import Ints
@@ -15,11 +16,32 @@ FEWEST_SHARED = 3  # posts; one or two strays of an old topic do not make a new 
 _JOINT = " / "
 _EXAMPLE = '{"names": {"3": "Health"}, "hidden": [5]}'
 
+Action: TypeAlias = Literal["rename", "hide", "show", "merge", "move", "remove"]
+
+
+class Anchor(NamedTuple):
+    """A post, whatever its row and its labels may become."""
+
+    time: int  # microseconds since 1970
+    id: str
+
+
+class Correction(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A change to the story or burst that holds most of `posts`, or to those posts themselves."""
+
+    action: Action
+    posts: tuple[Anchor, ...]
+    into: tuple[Anchor, ...] = ()  # of the story that is to take them
+    name: str = ""
+    stories: tuple[int, ...] = ()  # the ids that its stories had then, for the list of corrections
+
 
 @dataclass(frozen=True)
 class Edits:
-    names: dict[int, str] = field(default_factory=dict)
+    names: dict[int, str] = field(default_factory=dict)  # of topics
     hidden: frozenset[int] = frozenset()
+    corrections: tuple[Correction, ...] = ()  # in the order made
+    language: str | None = None  # of the pages; None follows the locale
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -29,12 +51,14 @@ class Edits:
         try:
             saved = json.loads(path.read_bytes())
             names, hidden = saved.pop("names", {}), saved.pop("hidden", [])
+            corrections = msgspec.convert(saved.pop("corrections", []), tuple[Correction, ...])
+            language = msgspec.convert(saved.pop("language", None), Literal["en", "ja", None])
             if saved or not isinstance(hidden, list):
-                raise ValueError("it may hold only an object `names` and a list `hidden`")
+                raise ValueError("it may hold `names`, a list `hidden`, `corrections`, `language`")
             named = {int(topic): name.strip() for topic, name in names.items() if name.strip()}
-            return cls(named, frozenset(int(str(topic)) for topic in hidden))
-        except (ValueError, TypeError, AttributeError) as error:
-            cause = f" ({error})" if isinstance(error, ValueError) else ""
+            return cls(named, frozenset(int(str(topic)) for topic in hidden), corrections, language)
+        except (ValueError, TypeError, AttributeError, msgspec.ValidationError) as error:
+            cause = "" if isinstance(error, TypeError | AttributeError) else f" ({error})"
             raise WadaiError(
                 f"{path} cannot be read{cause}; save it as UTF-8 JSON like {_EXAMPLE}, "
                 "or delete it."
@@ -42,6 +66,8 @@ class Edits:
 
     def write(self, folder: Path) -> None:
         edits = {"names": dict(sorted(self.names.items())), "hidden": sorted(self.hidden)}
+        more = {"language": self.language, "corrections": msgspec.to_builtins(self.corrections)}
+        edits |= {key: value for key, value in more.items() if value}
         (folder / FILE).write_text(json.dumps(edits, indent=2, ensure_ascii=False) + "\n", "utf-8")
 
     def follow(self, before: Ints, after: Ints) -> Self:
@@ -73,4 +99,4 @@ class Edits:
             if source in self.names:
                 parts = (names.get(heir, "") + _JOINT + self.names[source]).split(_JOINT)
                 names[heir] = _JOINT.join(dict.fromkeys(filter(None, parts)))
-        return type(self)(names, frozenset(hidden))
+        return replace(self, names=names, hidden=frozenset(hidden))

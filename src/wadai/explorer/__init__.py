@@ -1,0 +1,1 @@
+"""`wadai open`: a server on this machine that gives the report's page all the posts."""

@@ -1,0 +1,107 @@
+"""The explorer's answer to each of the page's questions, from one snapshot of the result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeAlias
+
+import msgspec
+import polars as pl
+
+from wadai.explorer.coding import CodingSheet
+from wadai.explorer.measures import sought
+from wadai.explorer.snapshot import Snapshot
+from wadai.report.data import listed, overview
+from wadai.report.details import KINDS, details
+from wadai.report.encoding import valid
+from wadai.report.from_posts import story_words
+from wadai.store.selection import Selection
+
+Values: TypeAlias = dict[str, Any]  # from the address and the body
+_Second = Annotated[int, msgspec.Meta(ge=-(10**12), le=10**12)]
+_SHOWN = ("id", "time", "user", "text", "url", "reposts", "likes", "story")
+
+
+@dataclass(frozen=True)
+class Listing:
+    order: str = "oldest"
+    fold: bool = False
+    page: Annotated[int, msgspec.Meta(ge=1)] = 1
+    size: Annotated[int, msgspec.Meta(ge=1, le=200)] = 25
+
+
+@dataclass(frozen=True)
+class _Bars:
+    edges: Annotated[list[_Second], msgspec.Meta(min_length=2)]
+
+
+def selection_in(values: Values) -> Selection:
+    return msgspec.convert(values, Selection, strict=False)
+
+
+def listing_in(values: Values) -> Listing:
+    return msgspec.convert(values, Listing, strict=False)
+
+
+def live(snapshot: Snapshot) -> dict[str, object]:
+    """What tells the page that it is the explorer's."""
+    return {"version": snapshot.version, "folder": valid(str(snapshot.view.result.folder))}
+
+
+def _details(snapshot: Snapshot, values: Values) -> object:
+    kind, keys = values.get("kind"), pl.Series([values.get("key")], dtype=pl.String)
+    if kind not in KINDS:
+        return {"details": None}
+    keys = keys if kind in ("tracked", "category") else keys.cast(pl.Int32, strict=False)
+    return {"details": next(map(msgspec.Raw, details(snapshot.view, kind, keys)["json"]), None)}
+
+
+def _posts(snapshot: Snapshot, values: Values) -> object:
+    selection, asked, ordering = selection_in(values), listing_in(values), snapshot.ordering
+    n_listed = ordering.length(selection, asked.order, fold=asked.fold)
+    start = min(asked.page - 1, max(n_listed - 1, 0) // asked.size) * asked.size
+    page = ordering.page(
+        selection, asked.order, fold=asked.fold, start=start, stop=start + asked.size
+    )
+    return {
+        "total": len(snapshot.posts.rows(selection)),
+        "listed": n_listed,
+        "accounts": snapshot.measures.accounts(selection),
+        "terms": sought(selection.query),
+        "posts": snapshot.posts.read(page["row"].to_numpy()).select(_SHOWN).hstack(page),
+    }
+
+
+def _counts(snapshot: Snapshot, values: Values) -> object:
+    edges = sorted(msgspec.convert(values, _Bars).edges)
+    return {"posts": snapshot.measures.counts(selection_in(values), edges)}
+
+
+def _corrections(snapshot: Snapshot, values: Values) -> object:
+    made = [
+        {"action": one.action, "name": one.name, "stories": one.stories, "posts": len(one.posts)}
+        for one in snapshot.view.edits.corrections
+    ]
+    hidden = snapshot.view.hidden_stories.select("story", "name", "headline", "label")
+    return {"corrections": made, "hidden": hidden}
+
+
+def _coding(snapshot: Snapshot, values: Values) -> object:
+    if not snapshot.posts.store.has_table("samples"):
+        return {"post": None}
+    place = msgspec.convert(values.get("place"), int | None, strict=False)
+    return {"post": CodingSheet.of(snapshot).post(place)}
+
+
+ANSWERS: dict[str, Callable[[Snapshot, Values], object]] = {
+    "overview": lambda snapshot, _: msgspec.Raw(overview(snapshot.view, live=live(snapshot))),
+    "words": lambda snapshot, _: story_words(
+        snapshot.posts, listed(snapshot.view.stories)["story"]
+    ),
+    "details": _details,
+    "posts": _posts,
+    "counts": _counts,
+    "series": lambda snapshot, values: snapshot.measures.series(selection_in(values).query),
+    "summary": lambda snapshot, values: snapshot.measures.summary(selection_in(values)),
+    "corrections": _corrections,
+    "coding": _coding,
+}

@@ -1,0 +1,74 @@
+"""A result that may be replaced at any time, read so that each answer is of one version of it."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from xxhash import xxh3_64_hexdigest
+
+from wadai.core import ledger
+from wadai.core.errors import WadaiError
+from wadai.core.folder import readable
+from wadai.explorer.measures import Measures
+from wadai.report.view import View
+from wadai.store.contents import StoredResult
+from wadai.store.edits import FILE, Edits
+from wadai.store.ordering import Ordering
+from wadai.store.posts import LABELS
+from wadai.store.selection import Posts
+
+Answer = TypeVar("Answer")
+TRIES = 5
+
+
+class Snapshot:
+    def __init__(self, folder: Path, version: str) -> None:
+        self.version = version
+        self.view = View(StoredResult(folder), Edits.read(folder))
+        self.posts = Posts(self.view.result)
+        self.ordering = Ordering(self.posts)
+        self.measures = Measures(self.view, self.ordering)
+
+    def warm(self) -> None:
+        """Read what the first list of posts and the first query will need."""
+        for name in LABELS:
+            self.posts.label(name)
+        next(self.posts.search.matches(["a"]))
+        self.measures.series("a")
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path, self._lock = path, threading.Lock()
+        self._snapshot: Snapshot | None = None
+        self.answer(lambda snapshot: None)  # what is no result is refused at once
+
+    def version(self) -> str:
+        files = [readable(self.path) / name for name in (ledger.FILE, "run.json", FILE)]
+        return xxh3_64_hexdigest(b"".join(file.read_bytes() for file in files if file.exists()))
+
+    def answer(self, work: Callable[[Snapshot], Answer]) -> Answer:
+        """Run `work`, and again if a writer replaced any of the files while it read them."""
+        for _ in range(TRIES):
+            version = self.version()
+            try:
+                answer = work(self._at(version))
+            except Exception:
+                if self.version() == version:
+                    raise
+            else:
+                if self.version() == version:
+                    return answer
+        raise WadaiError("The result is being replaced faster than it can be read; try again.")
+
+    def warm(self) -> None:
+        with suppress(WadaiError):  # it is said when a page needs what failed
+            self.answer(Snapshot.warm)
+
+    def _at(self, version: str) -> Snapshot:
+        with self._lock:
+            if self._snapshot is None or self._snapshot.version != version:
+                self._snapshot = Snapshot(self.path, version)
+            return self._snapshot
