@@ -11,7 +11,7 @@ LEVELS = ("story", "burst", "moment")
 
 
 def labelled_scores(result, truth):
-    """Return each event's best F1 at any level, averaged; ARI and AMI by day; the worst stray share."""
+    """Return the events' mean best F1 at any level; ARI and AMI by day; the worst stray share."""
     posts = truth.select("id", "block", pl.col("event").cast(int)).join(
         result.posts.collect(), on="id"
     )

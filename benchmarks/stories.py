@@ -83,9 +83,7 @@ def largest():
     held = (
         result.posts.collect().join(spring, on="id")["story"].eq_missing(result.stories["story"][0])
     )
-    print(
-        f"story 1 holds {held.mean():.0%} of the posts from March to May 2020 that name the virus"
-    )
+    print(f"story 1 holds {held.mean():.0%} of spring 2020's posts that name the virus")
     bookmarks = wadai.analyze(DATA / "japanese_bookmarks.parquet", tz="Asia/Tokyo")
     for stories in result.stories, bookmarks.stories:
         print(stories.head(5).select("rank", "onset", "posts", "label").write_csv())
@@ -118,9 +116,7 @@ def moments():
             .collect()
         )
         kept = inside.join(pairs, on="moment").filter(2 * pl.col("len") >= pl.col("posts"))
-        print(
-            f"  cropped, {kept['moment'].n_unique()} of {len(inside)} keep half their posts together"
-        )
+        print(f"  cropped, {kept['moment'].n_unique()} of {len(inside)} keep half their posts")
 
 
 def recount():

@@ -105,11 +105,11 @@ class Describer:
             voices.select("group", user=corpus.accounts.gather(voices["account"]), posts="posts"),
             series_around(stream, table, cells, portraits.queries, self.timeline),
         )
-        keyed = (
+        table, examples, voices, series = (
             some.with_columns(key=pl.Series(keys).gather(some["group"])).drop("group")
             for some in tables
         )
-        return Described(*keyed, is_named[stream.place] & (labels >= 0))
+        return Described(table, examples, voices, series, is_named[stream.place] & (labels >= 0))
 
     def examples(self, labels: Ints, words: Ints) -> pl.DataFrame:
         """Return `key` and typical posts for labels that are rows of `words`."""

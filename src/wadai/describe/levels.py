@@ -30,18 +30,18 @@ def measure_levels(stream: Stream, groups: Groups, queries: Ints, shown: Bins) -
     level = np.divide(seen, exposed, out=np.full(len(seen), np.nan), where=exposed > 0)
     # Whole bins, as a recount would take, but no coarser than days.
     edges = (shown if bin_length(shown.size) < DAY else stream.days).edges
-    first, last = np.searchsorted(edges, stream.time[spans - [0, 1]], "right").T
+    first, last = np.searchsorted(edges, stream.time[groups.bounds], side="right").T
     since, until = edges[first - 1].clip(stream.first), edges[last].clip(max=shown.until)
     found = match(stream, queries, stream.at(np.column_stack([since, until])))
-    skipped = np.diff((stream.time - stream.clock)[spans - [0, 1]])[:, 0]
+    first_gaps, last_gaps = (stream.time[groups.bounds] - stream.clock[groups.bounds]).T
     due = level * np.maximum(
-        until - since - skipped, np.minimum(np.diff(edges)[first - 1], DAY) / 24
+        until - since - (last_gaps - first_gaps), np.minimum(np.diff(edges)[first - 1], DAY) / 24
     )
     busiest, half_life = np.empty((2, len(spans)))
     _follow(
         groups.ends,
         stream.time[groups.members],
-        posts[groups.members],
+        np.append(0, np.cumsum(posts[groups.members])),
         np.nan_to_num(level),
         busiest,
         half_life,
@@ -83,25 +83,27 @@ def series_around(
 
 @kernel
 def _follow(
-    ends: Ints, times: Ints, posts: Ints, levels: Floats, busiest: Floats, half_life: Floats
+    ends: Ints, times: Ints, total: Ints, levels: Floats, busiest: Floats, half_life: Floats
 ) -> None:
-    """Find each group's most posts in 24 hours, and its half-life.
+    """Find each group's most posts in 24 hours, and its half-life. `total` adds up the posts.
 
     That is the time from its densest tenth until half of its later excess over the level has come,
     which is the half-life of an exponential decay.
     """
     for group, level in enumerate(levels):
-        time, total = (
-            times[ends[group] : ends[group + 1]],
-            np.cumsum(posts[ends[group] : ends[group + 1]]),
-        )
-        busiest[group], before = 0, 0
-        for i in range(time.size):
-            while time[i] - time[before] >= DAY:
+        first, stop = ends[group], ends[group + 1]
+        run = min(max(3, (stop - first) // 10), stop - first - 1)
+        busiest[group], before, peak = 0, first, first
+        for i in range(first, stop):
+            while times[i] - times[before] >= DAY:
                 before += 1
-            busiest[group] = max(busiest[group], total[i] - (total[before - 1] if before else 0))
-        run = min(max(3, time.size // 10), time.size - 1)
-        peak = (time[run:] - time[: time.size - run]).argmin() + run // 2
-        excess = total[peak:] - total[peak] - level * (time[peak:] - time[peak])
-        halved = (excess >= excess.max() / 2).argmax()
-        half_life[group] = time[peak + halved] - time[peak] if excess.max() > 0 else np.nan
+            busiest[group] = max(busiest[group], total[i + 1] - total[before])
+            if i + run < stop and times[i + run] - times[i] < times[peak + run] - times[peak]:
+                peak = i
+        peak, most, half_life[group] = peak + run // 2, 0.0, np.nan
+        for i in range(peak, stop):
+            most = max(most, total[i + 1] - total[peak + 1] - level * (times[i] - times[peak]))
+        for i in range(peak + 1, stop if most else 0):
+            if total[i + 1] - total[peak + 1] - level * (times[i] - times[peak]) >= most / 2:
+                half_life[group] = times[i] - times[peak]
+                break

@@ -135,7 +135,8 @@ def _weigh(
 ) -> None:
     column, latest = np.full(index.word_starts.size, -1), np.full(words.shape[1], -1)
     for group in range(len(words)):
-        column[words[group]] = np.arange(words.shape[1])
+        for key, word in enumerate(words[group]):
+            column[word] = key
         for i in range(ends[group], ends[group + 1]):
             text = index.text[members[i]]
             for word in index.words[index.offsets[text] : index.offsets[text + 1]]:
@@ -144,4 +145,5 @@ def _weigh(
                     latest[key] = i
                     held[i] += 1 / np.sqrt(key + 1.0)
                     counts[group, key] += posts[members[i]]
-        column[words[group]] = -1
+        for word in words[group]:
+            column[word] = -1

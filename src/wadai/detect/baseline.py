@@ -39,8 +39,13 @@ class Baseline(NamedTuple):
 def predict(cells: Cells, wanted: Bools, history: History) -> Floats:
     """Return a row of estimates for each wanted cell, from its own series alone."""
     estimates = np.empty((np.count_nonzero(wanted), 10))
-    settings = parameters.OUTLIER_RATIO, parameters.UNSEEN, parameters.PRIOR_WEIGHT
-    _predict(*cells, wanted, history, parameters.PRESENT, *map(float, settings), estimates)
+    settings = (
+        parameters.PRESENT,
+        parameters.OUTLIER_RATIO,
+        parameters.UNSEEN,
+        parameters.PRIOR_WEIGHT,
+    )
+    _predict(*cells, wanted, history, *settings, estimates)
     return estimates
 
 
@@ -53,7 +58,8 @@ def pool(estimates: Floats, series: Ints, bins: Ints, history: History) -> Basel
     period = history.period[bins]
     changes = (np.diff(series, prepend=-1) != 0) | (np.diff(period, prepend=-1) != 0)
     run, first = np.cumsum(changes) - 1, np.flatnonzero(changes)
-    of_days = _shrink(*(moment[first] for moment in moments[:3]), period[first])
+    own, mean, freedom = (moment[first] for moment in moments[:3])
+    of_days = _shrink(own, mean, freedom, period[first])
     # The bins of a day each have their own history, and so add up what they know.
     n_bins = np.bincount(run)
     own, mean, freedom = (np.bincount(run, moment) for moment in moments[3:])
@@ -64,7 +70,7 @@ def pool(estimates: Floats, series: Ints, bins: Ints, history: History) -> Basel
     )
 
 
-def _shrink(own: Floats, mean: Floats, freedom: Floats, period: Ints) -> Floats:
+def _shrink(own: Array, mean: Array, freedom: Array, period: Ints) -> Floats:
     """Return dispersions and their freedom, having weighed in those of like size and period."""
     # Counts of about one say little of a dispersion, however many they are.
     weight = freedom * np.square(mean / (mean + 1)) + 1e-9
@@ -191,7 +197,8 @@ def _predict(
             period = history.period[t]
             references, slot = history.references[period], t - history.origins[period]
             if period == latest:
-                out[row, 3:6] = out[row - 1, 3:6]
+                for column in range(3, 6):  # a slice's assignment takes seconds to compile
+                    out[row, column] = out[row - 1, column]
             else:
                 for i, other in enumerate(references):
                     alike[i] = history.weekend[other] == history.weekend[period]

@@ -28,13 +28,14 @@ def link(
     weights = np.where(words >= 0, weights, 0).astype(np.float64)
     weights /= np.linalg.norm(weights, axis=1, keepdims=True) + 1e-12
     rank = np.argsort(np.argsort(-groups.sizes, kind="stable"))
-    times = stream.time[groups.spans - [0, 1]] + np.array([0, int(pause)])
+    times = stream.time[groups.bounds] + np.array([0, int(pause)])
     when = (stream.time[groups.members] - stream.first) / max(pause, 1)
     mean = groups.sum(when) / groups.sizes
     variance = groups.sum(np.square(when - mean[groups.labels])) / groups.sizes
     tenth = groups.sizes // 10
     bulk = when[np.column_stack([groups.ends[:-1] + tenth, groups.ends[1:] - 1 - tenth])]
     parent, likeness = np.arange(len(words)), np.full(len(words), float(least))
+    profile = np.zeros(words.max(initial=0) + 2)  # scratch; padding goes to its last item
     order = np.argsort(times[:, 0], kind="stable")
     _compare(
         words,
@@ -47,6 +48,7 @@ def link(
         lasting,
         rank,
         order,
+        profile,
         parent,
         likeness,
     )
@@ -71,12 +73,13 @@ def _compare(
     lasting: bool,
     rank: Ints,
     order: Ints,
+    profile: Floats,
     parent: Ints,
     likeness: Floats,
 ) -> None:
-    profile = np.zeros(words.max() + 2 if words.size else 0)
     for i, a in enumerate(order):
-        profile[words[a]] = weights[a]
+        for key in range(words.shape[1]):
+            profile[words[a, key]] = weights[a, key]
         for b in order[i + 1 :]:
             if times[b, 0] > times[a, 1]:
                 break
@@ -92,4 +95,5 @@ def _compare(
             smaller, larger = (a, b) if rank[a] > rank[b] else (b, a)
             if dot > likeness[smaller]:
                 parent[smaller], likeness[smaller] = larger, dot
-        profile[words[a]] = 0
+        for word in words[a]:
+            profile[word] = 0

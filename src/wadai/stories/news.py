@@ -1,7 +1,7 @@
 """What the finder made of each post, under numbers that last through updates."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,8 +23,8 @@ class News:
 
     @classmethod
     def none(cls, n_posts: int) -> Self:
-        labels = (np.full(n_posts, -1, np.int32) for _ in range(3))
-        return cls(*labels, np.ones(n_posts, np.float32), np.ones(n_posts, np.float32))
+        none, ones = np.full(n_posts, -1, np.int32), np.ones(n_posts, np.float32)
+        return cls(none, none, none, ones, ones)
 
     @classmethod
     def of(cls, found: Found, stream: Stream) -> Self:
@@ -38,7 +38,7 @@ class News:
 
     def numbered(self, earlier: dict[str, Ints], unused: dict[str, int]) -> Self:
         """Number each level after the `earlier` labels of the same posts."""
-        levels = {
+        levels: dict[str, Any] = {
             name: inherit(getattr(self, name), earlier[name], unused[name]) for name in unused
         }
         return replace(self, **levels)

@@ -39,8 +39,9 @@ def _densest(places: Ints, price: float) -> tuple[int, int]:
 @kernel
 def _main_rise(places: Ints, usual: float) -> int:
     """Return where the rate steps up: the price of a place lies between the rates on each side."""
-    half = places.size // 2
-    high = (half + 1) / ((places[half:] - places[: places.size - half]).min() + 1)
+    half, high = places.size // 2, 0.0
+    for i in range(half, places.size):  # start from the densest half
+        high = max(high, (half + 1) / (places[i] - places[i - half] + 1))
     low, first = min(usual, high / 2), 0
     for _ in range(3):
         price = (high - low) / np.log(high / low)

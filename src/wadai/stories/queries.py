@@ -33,7 +33,7 @@ def learn_queries(stream: Stream, groups: Groups, rules: Rules, workers: Workers
     def learn(task: tuple[int, int]) -> None:
         part = slice(*task)
         own = candidates[part], np.arange(*task), labels, lasts, periods[part]
-        fit_queries(stream.index, *own, *map(float, tuning), queries[part])
+        fit_queries(stream.index, *own, *tuning, queries[part])
 
     workers.run(learn, even_spans(np.ptp(periods, axis=(1, 2)), 50 * PLACES_A_TASK))
     return queries
@@ -66,9 +66,9 @@ def usual_matches(
     """
     found = match(stream, queries.repeat(blocks.shape[1], axis=0), blocks.reshape(-1, 2))
     counts = found.sizes if sizes is None else found.sum(sizes[found.members])
-    counts, exposure = counts.reshape(exposure.shape).astype(float), exposure.astype(float)
-    _leave_out_bursts(counts, exposure, float(parameters.OUTLIER_RATIO))
-    return counts.sum(axis=1) + parameters.UNSEEN, exposure.sum(axis=1)
+    seen, exposed = np.array([counts.reshape(exposure.shape), exposure], np.float64)
+    _leave_out_bursts(seen, exposed, parameters.OUTLIER_RATIO)
+    return seen.sum(axis=1) + parameters.UNSEEN, exposed.sum(axis=1)
 
 
 def lasting_spans(stream: Stream, queries: Ints, stories: Groups) -> Ints:

@@ -13,14 +13,17 @@ from wadai.stories.rule_kernels import places_of
 from wadai.stories.stream import Index
 
 EVERYTHING = -2  # in place of the first word
-OWN, FREE, BLOCK = range(3)  # the columns of a tally: the story, no story, each earlier block
+SEEN, OWN, FREE, BLOCK = range(4)  # a tally's columns: any, the story, no story, earlier blocks
 
 
 @kernel
 def matches(index: Index, query: Ints, start: int, stop: int) -> Ints:
     """Return the places in a span that the query matches, in order."""
     if query[0, 0] == EVERYTHING:
-        return np.arange(start, stop, dtype=np.int32)
+        every = np.empty(stop - start, np.int32)
+        for i in range(every.size):
+            every[i] = start + i
+        return every
     found = index.places[:0]
     for first, second in query:
         if first < 0:
@@ -47,10 +50,13 @@ def matches(index: Index, query: Ints, start: int, stop: int) -> Ints:
 def match_all(index: Index, queries: Ints, spans: Ints) -> tuple[Ints, Ints]:
     """Return where each query's matches end, and the matches."""
     found = [matches(index, queries[i], spans[i, 0], spans[i, 1]) for i in range(len(spans))]
-    ends = np.cumsum(np.array([0] + [places.size for places in found]))
+    ends = np.zeros(len(found) + 1, np.int64)
+    for i, places in enumerate(found):
+        ends[i + 1] = ends[i] + places.size
     members = np.empty(ends[-1], np.int32)
     for i, places in enumerate(found):
-        members[ends[i] : ends[i + 1]] = places
+        for j, place in enumerate(places):  # a slice's assignment takes seconds to compile
+            members[ends[i] + j] = place
     return ends, members
 
 
@@ -64,12 +70,16 @@ def _tally(
     spans: Ints,
     held: Ints,
     out: Floats,
-) -> None:
+    kinds: Ints,
+) -> int:
     """Count the sayings of a span (row 0) and its blocks by which of `words` they hold, as bits.
 
-    Other stories do not count if they last into the span: they may be its beginning or its parts.
+    List the `kinds` that occur, and return their number. Other stories do not count if they last
+    into the span: they may be its beginning or its parts.
     """
-    for i, (start, stop) in enumerate(spans):
+    n_kinds = 0
+    for i in range(len(spans)):
+        start, stop = spans[i, 0], spans[i, 1]
         for bit, word in enumerate(words):
             for place in places_of(index, word, start, stop):
                 held[place] |= 1 << bit
@@ -78,8 +88,15 @@ def _tally(
                 other = labels[place] >= 0 and labels[place] != story
                 if held[place] and not (other and lasts[labels[place]] >= spans[0, 0]):
                     column = BLOCK + i - 1 if i else OWN if labels[place] == story else FREE
+                    if not out[held[place], SEEN]:
+                        kinds[n_kinds], n_kinds, out[held[place], SEEN] = (
+                            held[place],
+                            n_kinds + 1,
+                            1,
+                        )
                     out[held[place], column] += index.weight[place]
                 held[place] = 0
+    return n_kinds
 
 
 @kernel
@@ -102,20 +119,24 @@ def fit_queries(
     had anyway. `spans` has each story's span and then its blocks of earlier time.
     """
     held = np.zeros(labels.size, np.int32)
-    table = np.zeros((1 << candidates.shape[1], spans.shape[1] + 1))
+    table = np.zeros((1 << candidates.shape[1], BLOCK + spans.shape[1] - 1))
+    kinds = np.empty(len(table), np.int32)
     sums, exposure = np.empty(table.shape[1]), np.empty(spans.shape[1] - 1)
     for row, story in enumerate(stories):
-        words = candidates[row][candidates[row] >= 0]
-        _tally(index, words, story, labels, lasts, spans[row], held, table)
-        unmatched = used = np.flatnonzero(table[: 1 << words.size].sum(axis=1))
-        width, floor = spans[row, 0, 1] - spans[row, 0, 0], least_gain * table[:, OWN].sum()
+        words = candidates[row]
+        while words.size and words[-1] < 0:
+            words = words[:-1]
+        n_kinds = _tally(index, words, story, labels, lasts, spans[row], held, table, kinds)
+        width, floor = spans[row, 0, 1] - spans[row, 0, 0], 0.0
+        for kind in kinds[:n_kinds]:
+            floor += least_gain * table[kind, OWN]
         for term in range(queries.shape[1]):
             best, chosen = floor if term else -np.inf, 0
             for gap in range(words.size):  # single words first, so that they win ties
                 for first in range(words.size - gap):
                     bits = 1 << first | 1 << first + gap
                     sums[:] = 0
-                    for kind in unmatched:
+                    for kind in kinds[:n_kinds]:
                         if kind & bits == bits:
                             for column in range(sums.size):
                                 sums[column] += table[kind, column]
@@ -137,17 +158,27 @@ def fit_queries(
                         )
             if not chosen:
                 break
-            unmatched = unmatched[unmatched & chosen != chosen]
-        table[used] = 0
+            for kind in kinds[:n_kinds]:
+                if kind & chosen == chosen:  # matched already
+                    table[kind] = 0
+        for kind in kinds[:n_kinds]:
+            table[kind] = 0
 
 
 @kernel
 def follow(
-    index: Index, clock: Ints, query: Ints, edge: int, step: int, costs: Floats, pause: float
+    index: Index,
+    clock: Ints,
+    query: Ints,
+    edge: int,
+    step: int,
+    by_place: float,
+    by_time: float,
+    pause: float,
 ) -> int:
     """Walk from the place `edge`, either way, while the query's matches pay their way.
 
-    Each earns one, against `costs[0]` for each saying passed or `costs[1]` for each microsecond,
+    Each earns one, against `by_place` for each saying passed or `by_time` for each microsecond,
     whichever is more. The walk gives up after `pause` with no new record, whose place it gives.
     """
     place, balance = edge, 0.0
@@ -156,7 +187,7 @@ def follow(
         start, stop = (place + 1, limit) if step > 0 else (limit, place)
         for match in matches(index, query, start, max(start, stop))[::step]:
             passed, elapsed = abs(match - place), abs(clock[match] - clock[place])
-            place, balance = match, balance + 1 - max(costs[0] * passed, costs[1] * elapsed)
+            place, balance = match, balance + 1 - max(by_place * passed, by_time * elapsed)
             if balance > 0:
                 edge, balance = match, 0.0
         if edge == record:
@@ -169,8 +200,8 @@ def follow_all(
 ) -> None:
     """Widen the spans. Only their ends pay for time, so that a story keeps a faint beginning."""
     for row, query in enumerate(queries):
-        spans[row, 1] = 1 + follow(
-            index, clock, query, spans[row, 1] - 1, 1, costs[row], pauses[row]
-        )
-        free = np.array([costs[row, 0], 0.0])
-        spans[row, 0] = follow(index, clock, query, spans[row, 0], -1, free, pauses[row])
+        for end in range(2):
+            edge, step, by_time = spans[row, end] - end, 2 * end - 1, end * costs[row, 1]
+            spans[row, end] = end + follow(
+                index, clock, query, edge, step, costs[row, 0], by_time, pauses[row]
+            )

@@ -103,13 +103,14 @@ def _learn(
                 n += 1
             found[1, latest[word]] += 1
             mass[word] += index.weight[place]
-    table, seen, exposed = np.zeros((n, 6)), np.empty(len(blocks)), np.empty(len(blocks))
+    table, seen, exposed = np.empty((n, 6)), np.empty(len(blocks)), np.empty(len(blocks))
+    order, most = np.empty(rules.words.shape[1] + 1, np.int32), rules.words.shape[1]
     places, starts, n_keys = index.places, index.word_starts, 0
     for i in range(n):
         word = found[0, i]
         own, held = min(mass[word] / size, 1.0), mass[word]
         mass[word], latest[word] = 0, -1
-        if held < max(2.0, size / rules.words.shape[1] / 2):  # too rare to be among the best
+        if held < max(2.0, size / most / 2):  # too rare to be among the best
             continue
         low = _first_from(places, starts[word], starts[word + 1], start)
         everywhere = _first_from(places, low, min(starts[word + 1], low + stop - start), stop) - low
@@ -125,21 +126,18 @@ def _learn(
         own *= 1 - 1 / held  # a saying is no evidence for itself
         if rise >= tuning.rising_ratio and own > other:
             lift = np.log(own / other)
-            table[n_keys] = (
-                own * lift - own + other,
-                lift,
-                own,
-                np.log(rise),
-                inside / everywhere,
-                own - other,
-            )
-            found[0, n_keys], n_keys = word, n_keys + 1
+            table[i, 0], table[i, 1], table[i, 2] = own * lift - own + other, lift, own
+            table[i, 3], table[i, 4], table[i, 5] = np.log(rise), inside / everywhere, own - other
+            key = n_keys  # keep the best in order
+            while key and table[order[key - 1], 0] < table[i, 0]:
+                order[key], key = order[key - 1], key - 1
+            order[key], n_keys = i, min(n_keys + 1, most)
     rules.words[row], rules.absence[row], rules.length[row] = -1, 0, n_words / sample.size
-    for key, best in enumerate(np.argsort(-table[:n_keys, 0])[: rules.words.shape[1]]):
-        rules.words[row, key] = found[0, best]
-        rules.lifts[row, key], rules.shares[row, key], rules.rises[row, key] = table[best, 1:4]
-        rules.owned[row, key] = table[best, 4]
-        rules.absence[row] += table[best, 5]
+    for key, i in enumerate(order[:n_keys]):
+        rules.words[row, key], rules.lifts[row, key] = found[0, i], table[i, 1]
+        rules.shares[row, key], rules.rises[row, key] = table[i, 2], table[i, 3]
+        rules.owned[row, key] = table[i, 4]
+        rules.absence[row] += table[i, 5]
 
 
 @kernel
@@ -202,21 +200,29 @@ def grow_all(
     """
     n_words, sums = index.word_starts.size, np.zeros(index.text.size, np.float32)
     mass, latest = np.zeros(n_words), np.full(n_words, -1, np.int32)
+    row = rule.absence.size - 1  # a constant would compile the callees again
     for seed, word in enumerate(words):
-        start, stop = spans[seed]
-        said = places_of(index, word, start, stop)
-        members = core = said[owner[said] < 0]
-        if index.weight[core].sum() < needed[seed] * index.weight[said].sum():
+        start, stop = spans[seed, 0], spans[seed, 1]
+        members, n_core, free, total = np.empty(stop - start, np.int32), 0, 0.0, 0.0
+        for place in places_of(index, word, start, stop):
+            total += index.weight[place]
+            if owner[place] < 0:
+                members[n_core], n_core, free = place, n_core + 1, free + index.weight[place]
+        if free < needed[seed] * total:
             continue
-        owner[core] = numbers[seed]
+        for place in members[:n_core]:
+            owner[place] = numbers[seed]
+        n = n_core
         for _ in range(tuning.rounds):
-            _learn(index, members, start, stop, blocks[seed], tuning, mass, latest, rule, 0)
-            places, evidence = _apply(index, rule, 0, start, stop, sums)
-            odds = np.log(members.size / (stop - start - members.size + 1))
-            before = members.size
-            members = np.concatenate((core, places[(evidence > -odds) & (owner[places] < 0)]))
-            if members.size * tuning.key_share > core.size:  # it has drifted into a theme
-                members = core
-            if members.size == before or members.size == core.size:
+            _learn(index, members[:n], start, stop, blocks[seed], tuning, mass, latest, rule, row)
+            places, evidence = _apply(index, rule, row, start, stop, sums)
+            odds, before, n = np.log(n / (stop - start - n + 1)), n, n_core
+            for i, place in enumerate(places):
+                if evidence[i] > -odds and owner[place] < 0:
+                    members[n], n = place, n + 1
+            if n * tuning.key_share > n_core:  # it has drifted into a theme
+                n = n_core
+            if n in (before, n_core):
                 break
-        owner[members] = numbers[seed]
+        for place in members[:n]:
+            owner[place] = numbers[seed]

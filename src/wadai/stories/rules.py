@@ -47,30 +47,34 @@ class Groups(NamedTuple):
         wanted = wanted | (self.sum(wanted) == 0)[self.labels]
         return type(self)(np.append(0, np.cumsum(wanted))[self.ends], self.members[wanted])
 
-    def sum(self, values: Array) -> Floats:
+    def sum(self, values: Array) -> Array:
         """Add up by group an array that has an item for each member."""
         return np.bincount(self.labels, values, len(self.sizes))
 
     @property
+    def bounds(self) -> Ints:
+        """Groups × 2: the first place and the last."""
+        return self.members[np.column_stack([self.ends[:-1], self.ends[1:] - 1])]
+
+    @property
     def spans(self) -> Ints:
         """Groups × 2: the first place, and the one after the last."""
-        first, last = self.members[self.ends[:-1]], self.members[self.ends[1:] - 1]
-        return np.column_stack([first, last + 1]).astype(np.int64)
+        return self.bounds + np.array([0, 1], np.int64)
 
 
 def tuning() -> Tuning:
     p = parameters
-    ratios = p.RISING_RATIO, p.KEY_SHARE, p.OUTLIER_RATIO, p.UNSEEN, 1
-    return Tuning(int(p.SAMPLE), *map(float, ratios), int(p.ROUNDS) + 1)
+    ratios = p.RISING_RATIO, p.KEY_SHARE, p.OUTLIER_RATIO, p.UNSEEN
+    return Tuning(p.SAMPLE, *ratios, swell=1.0, rounds=p.ROUNDS + 1)
 
 
 def blank_rules(n: int, n_words: int) -> Rules:
-    keys = (np.zeros((n, n_words), np.float32) for _ in range(4))
-    return Rules(np.full((n, n_words), -1, np.int32), *keys, np.zeros(n), np.zeros(n))
+    words, keys = np.full((n, n_words), -1, np.int32), np.zeros((4, n, n_words), np.float32)
+    return Rules._make([words, *keys, np.zeros(n), np.zeros(n)])
 
 
 def take_rules(rules: Rules, rows: Ints | slice) -> Rules:
-    return Rules(*(column[rows] for column in rules))
+    return Rules._make(column[rows] for column in rules)
 
 
 class RuleLearner:
@@ -88,7 +92,7 @@ class RuleLearner:
         self._known: dict[bytes, int] = {}
 
     def __call__(self, groups: Groups) -> Rules:
-        keys = [xxh3_128_digest(own) for own in np.split(groups.members, groups.ends[1:-1])]
+        keys = [xxh3_128_digest(own.data) for own in np.split(groups.members, groups.ends[1:-1])]
         rows = np.array([self._known.get(key, -1) for key in keys[: len(groups.sizes)]], np.int64)
         new = groups.take(rows < 0)
         fresh, spans = blank_rules(len(new.sizes), self._rules.words.shape[1]), new.spans
@@ -103,7 +107,7 @@ class RuleLearner:
             learn, even_spans(new.sizes.clip(max=parameters.SAMPLE), PLACES_A_TASK / 20)
         )
         rows[rows < 0] = len(self._rules.words) + np.arange(len(spans))
-        both = Rules(*map(np.concatenate, zip(self._rules, fresh, strict=True)))
+        both = Rules._make(map(np.concatenate, zip(self._rules, fresh, strict=True)))
         self._rules, self._known = take_rules(both, rows), {key: i for i, key in enumerate(keys)}
         return self._rules
 
@@ -117,7 +121,7 @@ def apply_rules(
         return apply_all(stream.index, take_rules(rules, slice(*task)), spans[slice(*task)])
 
     tasks = even_spans(spans[:, 1] - spans[:, 0], 10 * PLACES_A_TASK)
-    found = [(np.zeros(0, np.int32), np.zeros(0, np.float32))]
+    found: list[tuple[Ints, Floats]] = [(np.zeros(0, np.int32), np.zeros(0, np.float32))]
     found += [own for part in workers.map(apply, tasks) for own in part]
     places, evidence = map(np.concatenate, zip(*found, strict=True))
     return Groups(np.cumsum([len(own) for own, _ in found]), places), evidence

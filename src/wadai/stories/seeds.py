@@ -29,7 +29,7 @@ class Seeds(NamedTuple):
     log_p: Floats  # with the chance multiplied by the number of tests at its scale
 
     def take(self, rows: Ints | Bools) -> "Seeds":
-        return Seeds(*(column[rows] for column in self))
+        return self._make(column[rows] for column in self)
 
 
 def find_seeds(stream: Stream, size: str, workers: Workers) -> Seeds:
@@ -51,7 +51,8 @@ def find_seeds(stream: Stream, size: str, workers: Workers) -> Seeds:
     window = np.repeat(np.arange(len(windows), dtype=np.int32), np.diff(starts))
     uses = np.diff(index.word_starts)
     tasks = even_spans(uses + 1, PLACES_A_TASK) if len(uses) else [(0, 0)]
-    parts = workers.map(partial(_predict_words, index, window, tested, history), tasks)
+    n_accounts = int(index.author.max()) + 1
+    parts = workers.map(partial(_predict_words, index, window, tested, history, n_accounts), tasks)
     words, bins, support, estimates, n_cells = map(np.concatenate, zip(*parts, strict=True))
 
     baseline = pool(estimates, words, bins, history)
@@ -67,15 +68,21 @@ def find_seeds(stream: Stream, size: str, workers: Workers) -> Seeds:
 
 
 def _predict_words(
-    index: Index, window: Ints, tested: Bools, history: History, words: tuple[int, int]
+    index: Index,
+    window: Ints,
+    tested: Bools,
+    history: History,
+    n_accounts: int,
+    words: tuple[int, int],
 ) -> tuple[Ints, Ints, Floats, Floats, Ints]:
     room = index.word_starts[words[1]] - index.word_starts[words[0]]
-    cells = Cells(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
-    n, n_cells = _count_support(index, window, *words, float(parameters.LEAST_SUPPORT), *cells)
-    cells = Cells(*(column[:n] for column in cells))
+    series, bins, support = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
+    least, latest = float(parameters.LEAST_SUPPORT), np.zeros(n_accounts, np.int64)
+    n, n_cells = _count_support(index, window, *words, least, latest, series, bins, support)
+    cells = Cells(series[:n], bins[:n], support[:n])
     wanted = (cells.counts >= parameters.LEAST_SUPPORT) & tested[cells.bins]
-    series, bins, support = (column[wanted] for column in cells)
-    return series, bins, support, predict(cells, wanted, history), np.array([n_cells])
+    found = cells.series[wanted], cells.bins[wanted], cells.counts[wanted]
+    return *found, predict(cells, wanted, history), np.array([n_cells])
 
 
 @kernel
@@ -85,6 +92,7 @@ def _count_support(
     first: int,
     last: int,
     least: float,
+    latest: Ints,
     series: Ints,
     bins: Ints,
     support: Floats,
@@ -93,7 +101,6 @@ def _count_support(
 
     Return how many those are, and how many cells all the words have.
     """
-    latest = np.full(index.author.max() + 1, -1, np.int64)
     n = serial = 0
     for word in range(first, last):
         begun, current, most = n, -1, 0.0
