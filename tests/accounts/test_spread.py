@@ -124,6 +124,14 @@ def test_a_group_that_says_little_is_judged_by_how_much_it_says(spread):
     assert words_of(table, story=1) == {"blue": {"zeppelin"}}
 
 
+def test_a_group_that_says_nearly_everything_has_the_words_that_the_others_avoid(spread):
+    loud = sentences(480, 8, 0, WORDS[:99])
+    loud = [text + ". Zeppelin" * (n % 7 < 4) for n, text in enumerate(loud)]
+    users = [f"u{2 * n % 120}" for n in range(480)] + [f"u{2 * n + 1}" for n in range(30)]
+    table = spread(posts_of(loud + sentences(30, 8, 1, WORDS[:99]), users), users=USERS).wording
+    assert words_of(table, story=1) == {"red": {"zeppelin"}} and table["z"].max() < wording.LEAST_Z
+
+
 def test_parties_dealt_out_at_random_seldom_have_any_wording(spread, monkeypatch):
     stories = [debate("rioters", "protesters", 240, seed, story=seed + 1) for seed in range(20)]
     dealt = USERS.with_columns(**{f"deal{n}": pl.col("party").shuffle(n) for n in range(10)})

@@ -22,6 +22,9 @@ FALSE_DISCOVERY_RATE = 0.05  # within one set and column
 FEWEST_ACCOUNTS = 5  # that use a term, for it to be tested
 FEWEST_IN_GROUP = 3
 LEAST_Z = 2  # below it, a group may use the term more only because it writes more
+# A group that says this much of a story leaves too little for a high z. Half will do, for a term
+# that the others avoid: they have at most this part of the posts expected, of at least that many.
+DOMINANT, AVOIDED, FEWEST_EXPECTED = 0.8, 0.25, 8
 LEAST_RATIO = 1.5  # of the shares of posts with the term, in the group and in the others
 UNCOMMON = 1 / 3  # up to this share of accounts, a term's users grow in step with what is written
 PRIOR = 0.1  # the prior's counts, as a share of the set's own
@@ -80,6 +83,9 @@ def _of_batch(groupings: list[Grouping], terms: Terms, own: Bools, sets: PostSet
     rows = rows.with_columns(place=pl.int_range(pl.len()).over(of_group))
     uses = terms.uses(sets, rows, codes, own, 3 * N_TERMS)
     in_group, in_others = _posts_by_group(sets, account, groupings, rows)
+    expected = uses.posts / in_group * in_others
+    is_avoided = (expected >= FEWEST_EXPECTED) & (uses.other_posts <= AVOIDED * expected)
+    is_marked = (rows["z"].to_numpy() >= LEAST_Z) | is_avoided
     return (
         rows.with_columns(
             label=sets.labels[rows["set"].to_numpy()],
@@ -89,7 +95,7 @@ def _of_batch(groupings: list[Grouping], terms: Terms, own: Bools, sets: PostSet
             other_share=uses.other_posts / in_others,
             row=uses.typical,
         )
-        .filter(~_is_part_of_another(rows, uses.together))
+        .filter(is_marked & ~_is_part_of_another(rows, uses.together))
         .filter(pl.col("share") >= LEAST_RATIO * pl.col("other_share"))
         .unique([*of_group, "word"], keep="first", maintain_order=True)
         .filter(pl.int_range(pl.len()).over(of_group) < N_TERMS)
@@ -140,7 +146,8 @@ def _telling(
 
     accounts, said = totals(None), totals(np.diff(shared.used.indptr)[known])
     z = log_odds(inside, users, said[one, group], said.sum(axis=1)[one])
-    high = np.flatnonzero(z >= LEAST_Z)
+    is_dominant = said[one, group] >= DOMINANT * said.sum(axis=1)[one]
+    high = np.flatnonzero(z >= np.where(is_dominant, LEAST_Z / 2, LEAST_Z))
     group, term, inside, one, users = (a[high] for a in (group, term, inside, one, users))
     everyone = accounts.sum(axis=1)[one]
     chance = hypergeometric_tail(inside, users, accounts[one, group], everyone)
