@@ -115,7 +115,7 @@ def _overview(view: View, private: Private | None) -> dict[str, object]:
         "favourites": _favourites(view),
         "categories": result.category_totals.filter(pl.col("column").is_null()),
         "validation": result.validation,
-        "coverage": result.coverage,
+        "coverage": result.coverage if len(result.coverage) else None,
         "campaigns": campaigns.select("campaign", "story", *texts) if len(campaigns) else None,
         "shared_links": links.select(texts) if len(links) else None,
         "tracked": tracked.with_columns(query=pl.Series(queries, dtype=pl.String)),

@@ -58,7 +58,9 @@ def _page(view: View, data: bytes, *, private: bool, live: bool) -> bytes:
         private=private,
         private_sign=_PRIVATE_SIGN,
         live=live,
-        japanese=to_json(japanese()).decode(),
+        japanese=to_json(
+            {text: own for text, own in japanese().items() if text in script}
+        ).decode(),
         style=(ASSETS / "page.css").read_text("utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
