@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 
 from wadai.core import parameters as finder
+from wadai.core.arrays import Ints
 from wadai.live import parameters
 from wadai.live.gathering import Gathered, from_onset, grow, portray
 from wadai.live.memory import Recent
@@ -58,6 +59,7 @@ class Find(NamedTuple):
     is_first: bool  # of its story or subject
     story: Story | None  # for a subject, the open one that its posts are like
     subject: int | None
+    earlier: Ints  # sayings of its story from before, by which the folder may know it
 
 
 class Desk(msgspec.Struct):
@@ -107,7 +109,7 @@ class Desk(msgspec.Struct):
         self.risen[rise.key], story.risen = Risen(number, began, rise.now, is_told), rise.now
         if rise.is_subject:
             story.found = rise.now
-            return Find(gathered, is_first, self.stories.get(alike or 0), rise.word)
+            return Find(gathered, is_first, self.stories.get(alike or 0), rise.word, said[:0])
 
         story.learn(profile)
         if (
@@ -124,7 +126,8 @@ class Desk(msgspec.Struct):
             self.risen[key] = self._risen(key, rise.now) or Risen(number, began, rise.now, True)
             self.risen[key].is_told = True
         shown = np.append(rise.word, gathered.words[gathered.words != rise.word])
-        return Find(gathered._replace(words=shown), is_first, story, None)
+        earlier = scene.said_since(rise, known.since if known else rise.now)[: finder.NEIGHBOURS]
+        return Find(gathered._replace(words=shown), is_first, story, None, earlier)
 
     def _risen(self, key: int, now: int) -> Risen | None:
         risen = self.risen.get(key)

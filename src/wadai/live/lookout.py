@@ -127,8 +127,9 @@ class Lookout:
 
     def _stored_stories(self, finds: list[Find], recent: Recent) -> list[int | None]:
         """Return the story in which the folder has most of each find's posts that it holds."""
-        ids = [recent.read(find.gathered.members)["id"] for find in finds]
-        since = int(min(recent.time[find.gathered.members[0]] for find in finds)) - parameters.LATE
+        places = [np.append(find.earlier, find.gathered.members) for find in finds]
+        ids = [recent.read(own)["id"] for own in places]
+        since = int(recent.time[np.concatenate(places).min()]) - parameters.LATE
         stored = pl.DataFrame(schema={"id": pl.String, "story": pl.Int32})
         with suppress(OSError, pl.exceptions.PolarsError):  # there is none yet, or it is the user's
             posts = scan(self.folder / "posts.parquet")

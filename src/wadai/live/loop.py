@@ -1,7 +1,9 @@
 """The watch, top to bottom: take what arrived, judge it, commit it, and only then tell."""
 
+import math
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
@@ -135,11 +137,16 @@ class Watch:
     def _follow(self, stream: Stream, keeper: Keeper, stop: threading.Event) -> Iterator[Alert]:
         if self._journal.files("*"):
             keeper.expect(urgent=True)
+        idle, committed = Arrival(stream.name), -math.inf
         while not stop.is_set():
-            arrival = stream.poll(parameters.TICK)
-            for note in arrival.notes:
-                self.say(note)
-            yield from (alerts := self._take(arrival))
+            arrival, alerts = stream.poll(parameters.TICK), []
+            while arrival.notes:
+                self.say(arrival.notes.pop(0))
+            idle = arrival = Arrival.joined([idle, arrival])
+            is_long = time.monotonic() - committed >= parameters.UNHURRIED_REST
+            if arrival or arrival.gaps or arrival.ended or is_long:  # else it only moves the cursor
+                idle, committed = Arrival(stream.name), time.monotonic()
+                yield from (alerts := self._take(arrival))
             if arrival.ended:
                 return
             if self.replay:  # updates at the machine's pace would make its stories' numbers vary
@@ -154,11 +161,6 @@ class Watch:
 
     def _take(self, arrival: Arrival) -> list[Alert]:
         standing, lookout = self._standing, self._lookout
-        if not (arrival or arrival.gaps or arrival.batch.skipped.total()):
-            if arrival.cursor != standing.cursor:
-                standing.cursor = arrival.cursor
-                self._journal.commit(standing)
-            return []
         now = None if self.replay else datetime.now(UTC)
         posts = self._dated(
             lookout.memory.unseen(arrival.posts.filter(~pl.col("replaces"))), arrival

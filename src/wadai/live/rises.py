@@ -36,9 +36,11 @@ class Rises(NamedTuple):
     def take(self, rows: Ints | Bools) -> "Rises":
         return Rises._make(column[rows] for column in self)
 
-    def against(self, expected: Floats) -> "Rises":
+    def against(self, expected: Floats, least_doubt: float = 0.0) -> "Rises":
         """Test the rises against some counts. Their chance is multiplied by their `tests`."""
-        log_p = log_chance(self.support, expected, Baseline(*self.baseline.T)) + np.log(self.tests)
+        baseline = Baseline(*self.baseline.T)
+        baseline = baseline._replace(doubt=baseline.doubt.clip(least_doubt))
+        log_p = log_chance(self.support, expected, baseline) + np.log(self.tests)
         return self._replace(expected=expected, log_p=log_p)
 
     def are_sure(self, caution: float) -> Bools:
@@ -98,7 +100,8 @@ def _baselines(
     word_starts, places = take_rows(index.word_starts, index.places, words)
     cells = Cells._make(np.empty(len(places), kind) for kind in (np.int64, np.int64, np.float64))
     own = index._replace(word_starts=word_starts, places=places)
-    n, _ = _count_support(own, bins, 0, len(words), 0.0, *cells)
+    latest = np.zeros(index.author.max() + 1, np.int64)
+    n, _ = _count_support(own, bins, 0, len(words), 0.0, latest, *cells)
     cells, at = Cells._make(column[:n] for column in cells), at[is_new]
     asked = np.searchsorted(cells.series << 32 | cells.bins, series << 32 | at)
 

@@ -49,6 +49,11 @@ class Scene:
         """Return the sayings of a rise's window that have its word."""
         return places_of(self.index, rise.word, rise.start, rise.place + 1)
 
+    def said_since(self, rise: Rise, since: int) -> Ints:
+        """Return those from some time up to its window, as far as their posts are held."""
+        first = max(int(np.searchsorted(self.recent.time, since)), self.recent.whole)
+        return places_of(self.index, rise.word, first, max(first, rise.start))
+
     def is_thread(self, core: Ints) -> bool:
         worth = len(core) - (1 - finder.ECHO) * self.recent.is_reply[core].sum()
         return bool(worth < parameters.LEAST_WORTH)
@@ -59,10 +64,10 @@ class Scene:
         The baseline leaves bursts out, so by that alone one that goes on would be news again.
         """
         first = int(np.searchsorted(self.recent.time, since))
-        n_said = len(places_of(self.index, rise.word, first, rise.start))
+        n_said = len(places_of(self.index, rise.word, first, rise.start)) + finder.UNSEEN
         share = n_said / (rise.start - first) if first < rise.start else math.inf
         expected = max(rise.expected, share * (rise.place + 1 - rise.start))
         if rise.support < finder.SEED_RATIO * expected:  # which spares most of the tests
             return None
-        again = self._rises.take(np.array([rise.row])).against(np.array([expected]))
+        again = self._rises.take(np.array([rise.row])).against(np.array([expected]), 1 / n_said)
         return rise._replace(expected=expected) if again.are_sure(self._caution)[0] else None
