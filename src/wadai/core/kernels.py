@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core import event
+from numba.core import config, event, types
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 
 from wadai.core import progress
 
@@ -12,10 +14,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 _OPTIONS = {
+    "nopython": True,
+    "no_cfunc_wrapper": True,
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
 }
+_NO_CACHE = "to do it only once, set NUMBA_CACHE_DIR to a folder you can write to"
 
 
 class _Announcer(event.Listener):
@@ -34,14 +39,35 @@ class _Announcer(event.Listener):
 event.register("numba:compile", _Announcer())
 
 
+class _Cache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import and register all its compiler, which machine code never uses."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+class _Kernel(CPUDispatcher):
+    _cache: Any
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Numba would compile a callee again for each constant that it is called with."""
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+
+    def compile(self, signature: Any) -> Any:
+        if isinstance(self._cache, NullCache):  # looked for only now, as most kernels go unused
+            try:
+                self._cache = _Cache(self.py_func)
+            except RuntimeError:
+                _Announcer.outlook = _NO_CACHE
+        return super().compile(signature)
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` on first call, to run without the GIL, and cache it where possible.
 
     Numba's cache misses edits to other files, so a kernel's callees belong in its own module.
     """
-    compile_with: Any = numba.njit
-    try:
-        return cast(Function, compile_with(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # nowhere to write the cache
-        _Announcer.outlook = "to do it only once, set NUMBA_CACHE_DIR to a folder you can write to"
-        return cast(Function, compile_with(**_OPTIONS)(function))
+    if config.DISABLE_JIT:
+        return function
+    return cast(Function, _Kernel(function, targetoptions=dict(_OPTIONS)))

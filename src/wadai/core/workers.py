@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
-import joblib
+import polars as pl
 
 from wadai.core.errors import WadaiError
 
@@ -23,7 +23,9 @@ class Workers:
     def __init__(self, n_jobs: int | None = None) -> None:
         if n_jobs == 0:
             raise WadaiError("The number of jobs cannot be 0; give 1 or more, or -1 for all cores.")
-        self.count: int = joblib.effective_n_jobs(-1 if n_jobs is None else n_jobs)
+        wanted = n_jobs or -1
+        # Polars counts the cores that a container allows. As in joblib, −2 leaves one of them.
+        self.count = wanted if wanted > 0 else max(1, pl.thread_pool_size() + 1 + wanted)
         self._threads = ThreadPoolExecutor(self.count)
 
     def __enter__(self) -> Self:
@@ -49,6 +51,8 @@ class Workers:
         self, function: Callable[[Task], Answer], tasks: Iterable[Task]
     ) -> Iterator[Answer]:
         """Run tasks that hold the GIL. Starting the processes takes about half a second."""
+        import joblib
+
         pool = joblib.Parallel(self.count, return_as="generator", batch_size=1, max_nbytes=None)
         yield from pool(joblib.delayed(function)(task) for task in tasks)
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from wadai.core.arrays import Bools, Ints
 from wadai.core.workers import Workers
-from wadai.models.btm.model import BTM
+from wadai.models.btm.topics import BitermTopics
 from wadai.settings import Settings
 from wadai.text.corpus import Corpus
 from wadai.themes.texts import assign_posts, choose_n_themes, fit_themes, model_word_ids
@@ -31,13 +31,15 @@ class ThemeTask:
     workers: Workers
 
     def estimator(self, n_topics: int) -> Any:
-        model = self.model or model_class(self.settings.model)(
+        model = self.model or job_model_class(self.settings.model)(
             n_topics, random_state=self.settings.seed
         )
-        return model.set_params(n_jobs=self.workers.count)
+        model.n_jobs = self.workers.count
+        return model
 
     def save(self, model: Any) -> None:
-        model.set_params(n_jobs=None).save(self.model_file)
+        model.n_jobs = None
+        model.save(self.model_file)
 
 
 class Themes(NamedTuple):
@@ -46,12 +48,20 @@ class Themes(NamedTuple):
     assign: Callable[[Ints], Assignment]  # some posts' topics, and the volumes of their bins
 
 
-def model_class(name: str) -> Any:
+def job_model_class(name: str) -> Any:
+    """Return the class that the job fits and loads."""
     if name == "btm":
-        return BTM
+        return BitermTopics
     from wadai.models.lda.model import SparseLDA
 
     return SparseLDA
+
+
+def model_class(name: str) -> Any:
+    """Return the class that users get, which for BTM adds scikit-learn to the job's."""
+    from wadai.models.btm.model import BTM
+
+    return BTM if name == "btm" else job_model_class(name)
 
 
 def fit_route(task: ThemeTask) -> Themes:

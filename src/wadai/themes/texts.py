@@ -11,7 +11,7 @@ from wadai.core.arrays import Ints
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
 from wadai.models.btm.biterms import pairs_by_document
-from wadai.models.btm.model import BTM
+from wadai.models.btm.topics import BitermTopics
 from wadai.text.corpus import Corpus
 from wadai.text.tokens import take_rows
 from wadai.themes.volumes import CHUNK, UNASSIGNED, Assignment, add_volumes, sum_by_bin
@@ -28,7 +28,7 @@ def choose_n_themes(n_texts: int) -> int:
     return int(np.clip(round(n_texts**0.5 / 12), 5, 100))
 
 
-def fit_themes(corpus: Corpus, texts: Ints, model: BTM) -> None:
+def fit_themes(corpus: Corpus, texts: Ints, model: BitermTopics) -> None:
     """Fit `model` to some distinct texts or, if it is fitted, add them and their new words."""
     mean_length = max(1.0, len(corpus.words) / corpus.n_texts)
     tokens = np.clip(TOKENS_A_THEME * model.n_topics, MOST_TOKENS / 4, MOST_TOKENS)
@@ -90,9 +90,10 @@ def assign_posts(
 
 
 @lru_cache(maxsize=1)
-def _open_model(model_file: Path, written: int, corpus_folder: Path) -> tuple[BTM, Ints]:
+def _open_model(model_file: Path, written: int, corpus_folder: Path) -> tuple[BitermTopics, Ints]:
     """Load the model once in each process. `written` tells apart two models at one path."""
-    model: BTM = BTM.load(model_file).set_params(n_jobs=1)
+    model = BitermTopics.load(model_file)
+    model.n_jobs = 1
     return model, word_columns(Corpus.open(corpus_folder), model.vocabulary_ or [])
 
 

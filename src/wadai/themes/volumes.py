@@ -12,7 +12,7 @@ from wadai.core.bins import Bins
 from wadai.core.errors import WadaiError
 from wadai.core.objects import column_from_pandas
 from wadai.models.btm.biterms import pairs_by_document
-from wadai.models.btm.model import BTM
+from wadai.models.btm.topics import BitermTopics
 from wadai.read.options import check_zone
 
 UNASSIGNED = -1
@@ -74,7 +74,7 @@ def add_volumes(parts: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 def topic_volumes(
-    model: BTM,
+    model: BitermTopics,
     documents: Any,
     times: Any,
     *,
@@ -119,7 +119,7 @@ def with_times(table: pl.DataFrame, bins: Bins) -> pl.DataFrame:
 
 
 def _sum_shares(
-    model: BTM, counts: Sparse, bins: Ints, weights: Floats, powers: tuple[int, ...]
+    model: BitermTopics, counts: Sparse, bins: Ints, weights: Floats, powers: tuple[int, ...]
 ) -> list[pl.DataFrame]:
     """Return, for each power p, the sums of (weight · share)^p."""
     parts: dict[int, list[pl.DataFrame]] = {power: [] for power in powers}
@@ -133,7 +133,7 @@ def _sum_shares(
 
 
 def _sampled(
-    model: BTM, counts: Sparse, bins: Ints, rate: float, random: np.random.Generator
+    model: BitermTopics, counts: Sparse, bins: Ints, rate: float, random: np.random.Generator
 ) -> pl.DataFrame:
     """Estimate volumes from biterms drawn so that every post weighs one.
 

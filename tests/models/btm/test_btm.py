@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import wadai
 from wadai.core.matrices import canonical
 from wadai.core.workers import Workers
-from wadai.models.btm import model as btm
+from wadai.models.btm import topics as btm
 from wadai.models.btm.biterms import Biterms
 from wadai.models.btm.kernels import LONGEST_HAND
 from wadai.models.btm.trainer import Trainer, draw_segments
