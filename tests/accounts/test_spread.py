@@ -237,6 +237,8 @@ def test_a_reply_that_quotes_with_rt_is_its_authors_own(spread):
     posts = posts_of([LETTER, f"RT @u0: {LETTER} No!"], reply_to=[None, "post-0"], reposts=[3, 9])
     carriers = spread(posts).carriers.filter(story=1)
     assert carriers["user", "reposts", "replies"].rows() == [("u1", 9, 0), ("u0", 3, 1)]
+    answered = posts_of([f"RT @ann: {LETTER}", "No!"], reply_to=[None, "post-0"], reposts=[5, 0])
+    assert spread(answered).carriers.filter(story=1)["user", "reposts"].rows() == [("u0", 5)]
 
 
 def test_a_network_links_accounts_and_keeps_their_names_text(spread):

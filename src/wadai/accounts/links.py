@@ -17,7 +17,7 @@ class Links(NamedTuple):
 
     parent: Ints
     original: Ints  # where the original was not collected, its first repost stands for it
-    is_repost: Bools  # not so a reply that quotes with "RT", which has counts of its own
+    is_repost: Bools  # not so an "RT" by hand that answers or is answered: its counts are its own
 
 
 def first_copies(corpus: Corpus, copy_of: Ints) -> Ints:
@@ -48,8 +48,8 @@ def find_links(corpus: Corpus, first_copy: Ints, stored: StoredPosts) -> Links:
         return rows, np.where(ids[places] == distinct, order[places], -1)[same], same
 
     rows, found, _ = follow(named["reply_to"])
-    is_repost = corpus.is_repost.copy()
-    parent[rows], original[rows], is_repost[rows] = found, -1, False
+    is_repost, in_thread = corpus.is_repost.copy(), np.concatenate([rows, found[found >= 0]])
+    parent[rows], original[in_thread], is_repost[in_thread] = found, -1, False
     rows, found, same = follow(named["repost_of"])
     original[rows] = np.where(
         found >= 0, found, rows[_earliest(same, len(rows), corpus.time[rows])]
