@@ -106,6 +106,14 @@ def test_an_exhaustive_codebook_lists_every_post_once(folder):
     assert sorted(listed["id"]) == sorted(POSTS["id"])
 
 
+def test_a_codebook_that_matches_nothing_can_still_be_validated(folder, tmp_path):
+    result = wadai.apply_codebook(folder, {"trains": "zeppelin"})
+    assert result.post_categories.is_empty() and result.categories["posts"].sum() == 0
+    sheet = coded(wadai.sample(folder, tmp_path / "sample.csv"))
+    row = wadai.validate(folder, sheet).validation.row(0, named=True)
+    assert (row["precision"], row["recall"]) == (None, 0) and row["corrected"] > 0.1
+
+
 def test_shares_in_wider_bins_add_up_the_posts(result):
     weekly = wadai.category_shares(result.folder, "1w")
     keys = "category", "group", pl.col("time").dt.truncate("1w")
@@ -137,6 +145,12 @@ def test_sample_and_validate_by_the_command(folder, tmp_path, capsys):
 
     again = wadai.apply_codebook(folder, BOOK).validation.filter(category="garden")
     assert again["recall"][0] > 0.9 and again["codebook_changed"][0]
+
+
+def test_the_private_page_has_the_methods_but_no_name_from_the_codebook(folder):
+    wadai.apply_codebook(folder, {"trains": "train, from:user17"})
+    page = wadai.build_report(folder, private=True).read_text("utf-8")
+    assert "1 category by 2 seed terms" in page and "user17" not in page
 
 
 def test_a_sheet_of_another_result_is_refused(folder, tmp_path):

@@ -20,7 +20,7 @@ def read(tmp_path, text, encoding="utf-8"):
     ("text", "encoding"),
     [
         ('category,words\nguns,"gun, second amendment"\n地震,地震、震度\n', "utf-8"),
-        ("category,words\nguns,gun, second amendment\n地震,地震,震度", "utf-8-sig"),
+        ("category,words\nguns,gun, second\xa0amendment\n地震,地震,震度", "utf-8-sig"),
         ("Category;Keywords\r\nguns;gun, second amendment\r\n;\r\n地震;地震，震度\r\n", "cp932"),
         ("category\twords\nguns\tgun; second amendment\n地震\t地震；震度\n", "utf-16"),
         (

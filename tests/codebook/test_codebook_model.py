@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
-from wadai.codebook import evidence, kernels, parameters
+from wadai.codebook import evidence, kernels
 from wadai.codebook.estimator import Categorizer
 from wadai.codebook.texts import Texts
 from wadai.core.errors import WadaiError
@@ -64,25 +64,48 @@ def test_the_other_half_of_a_set_phrase_is_no_evidence():
     assert model.predict(texts_with("violence", 50, seed=1)).sum() == 0
 
 
-def test_a_word_that_is_only_sometimes_on_the_subject_cannot_prove_itself(monkeypatch):
-    def weight_of_harris():
-        texts = [f"{text} harris" for text in texts_with("border", 200)]
-        texts += texts_with("harris", 250) + texts_with("", 3000)
-        model = Categorizer({"immigration": "border"}).fit(texts)
-        return model.coef_[0, model.vocabulary_.index(model.top_words(1)["words"][0][0])]
+def test_a_found_text_counts_for_a_word_only_if_it_would_be_found_without_it():
+    found, weights = sparse.csr_array([[1, 0, 1], [1, 1, 1]]), np.array([1.0, 1.0, 0.0])
+    scores = found @ weights * evidence.length_scale(found)
+    assert evidence._confirmed(found, weights, scores, 0.2).tolist() == [1, 1, 2]
 
-    after_all = weight_of_harris()
-    monkeypatch.setattr(parameters, "ROUNDS", 1)
-    assert after_all == pytest.approx(weight_of_harris())
+
+def test_a_word_that_mostly_stands_beside_a_seed_is_hidden_there_alone():
+    seed, bound, free = 0, 1, 2
+    rows = [[3, 4, free, 5, 6, seed, bound]] * 9 + [[bound, 4, 5, 6, 3, free, seed]]
+    texts = sparse.csr_array((np.ones(70), np.ravel(rows), np.arange(0, 71, 7)))
+    context = evidence.contexts(texts, np.full(7, 100), np.arange(7) == seed)
+    assert context.sum(axis=0)[[seed, bound, free]].tolist() == [0, 1, 10]
+
+
+def test_a_word_that_has_other_company_without_a_seed_brings_in_nothing():
+    """Both words come with a seed half the time, but only one stays on the subject without it."""
+    subject, rest = ["wall visa", "asylum visa", "wall asylum"], texts_with("", 3000)
+    texts = [text for words in subject for text in texts_with(f"{words} dreamers relief", 50)]
+    texts += [f"{text} border" for text in texts]
+    texts += [f"{text} border" for text in texts_with("relief", 150)]
+    texts += texts_with("relief", 150, seed=1)
+    model = Categorizer({"immigration": "border"}).fit(texts + rest)
+    weight = dict(zip(model.vocabulary_, model.coef_[0], strict=True))
+    assert weight["relief"] < weight["dreamer"] / 2
 
 
 def test_a_text_is_not_scored_by_its_own_rare_words():
-    """Were it, seeded texts would seem to stand out, and so would any text that shares a word."""
-    rare = [f"q{a}{b}{c}k" for a in FILLER[:20] for b in "bcdfg" for c in "aeiou"]
-    seeded = [f"{rare[i]} {FILLER[0]} train {FILLER[0]} {rare[i + 1]}" for i in range(0, 400, 2)]
-    others = [f"{rare[i]} {rare[i + 3]} kettle" for i in range(0, 200, 2)]
-    model = Categorizer({"trains": "train"}).fit(seeded + others + texts_with("", 1500))
+    """Were it, all seeded texts would score highly, and vouch for any that share a rare word."""
+    others = [f"q{a}{b}k x{a}{b}k" for a in FILLER[:30] for b in "aeiou"]
+    seeded = [f"{text} train" for text in others]
+    model = Categorizer({"trains": "train"}).fit(seeded + others + texts_with("", 2500))
     assert model.predict(others).sum() == 0
+
+
+def test_chance_gives_hardly_a_word_a_weight_and_no_score_a_probability():
+    random = np.random.default_rng(0)
+    matrix = sparse.csr_array(random.random((2000, 300)) < 0.03, dtype=np.float32)
+    uses, seeded = np.bincount(matrix.indices), np.arange(1200)
+    weights, _ = evidence.learn(matrix, uses, seeded, matrix[seeded], uses < 0, seeded[:0])
+    assert (weights > 0).mean() < 0.05
+    curve = evidence._calibrate(random.random(6000), random.random(4000), usual=0.6)
+    assert curve(np.linspace(0, 1)).max() < 0.25
 
 
 def test_barred_words_bring_in_nothing_and_accepted_ones_count_as_seeds():

@@ -30,7 +30,16 @@ def by_coder(source, names=NAMES):
 
 @pytest.mark.parametrize(
     ("yes", "no"),
-    [(1, 0), (1.0, None), ("X", " "), (True, False), ("○", "x"), ("１", "×"), ("WAHR", "FALSCH")],
+    [
+        (1, 0),
+        (1.0, None),
+        ("X", " "),
+        (True, False),
+        ("○", "x"),
+        ("１", "×"),
+        ("1,00", "0,00"),
+        ("WAHR", "FALSCH"),
+    ],
 )
 def test_marks_are_read_as_people_make_them(tmp_path, yes, no):
     coded = sheet([yes, no, no, yes], [no, yes, no, yes])

@@ -13,6 +13,7 @@ from wadai.read.options import suggestion
 from wadai.report import figures
 
 MOST_PANELS = 12
+SMALLEST_GROUP = 0.05  # of the largest's posts; a smaller one's wide band would hide the others
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("0,114,178", "213,94,0", "0,158,115", "204,121,167")
 
@@ -34,14 +35,15 @@ def category_chart(
     shares = shares.filter(pl.col("column").eq_missing(by))
     shares = shares.with_columns(pl.col("time").dt.replace_time_zone(None))
     sizes = shares.group_by("group").agg(pl.sum("all_posts"))
-    groups = sizes.sort("all_posts", "group", descending=[True, False])["group"][: len(_COLOURS)]
+    large = sizes.filter(pl.col("all_posts") >= SMALLEST_GROUP * pl.max("all_posts"))
+    groups = large.sort("all_posts", "group", descending=[True, False])["group"][: len(_COLOURS)]
 
     figure = make_subplots(len(chosen), shared_xaxes=True, subplot_titles=[*map(_text, chosen)])
     for row, name in enumerate(chosen, 1):
         for group, colour in zip(groups, _COLOURS, strict=False):
             own = shares.filter(pl.col("group").eq_missing(group), category=name)
             figure.add_traces(_band(own, _text(group or "Everyone"), colour, row == 1), row, 1)
-    largest = f", in the {len(groups)} largest groups" if len(sizes) > len(groups) else ""
+    largest = f", in {len(groups)} of {len(sizes)} groups" if len(sizes) > len(groups) else ""
     title = {"text": f"Share of posts{largest}, with 95% intervals", "x": 0.01}
     figure.update_layout(figures.LAYOUT, template="none", showlegend=by is not None, title=title)
     figure.update_layout(height=140 + 160 * len(chosen), margin={"t": 72, "b": 64})

@@ -24,9 +24,9 @@ CODES = pl.Schema(
     {"number": pl.Int64, "coder": pl.Int64, "category": pl.String, "value": pl.Boolean}
 )
 _KEY = re.compile(r"([a-z]{5})-(\d{1,9})")  # which no spreadsheet takes for a number or a date
-_YES = {"1", "1.0", "1,0", "x", "y", "yes", "true", "t", "wahr", "vrai", "ja", "oui", "はい"}
+_YES = {"1", "x", "y", "yes", "true", "t", "wahr", "vrai", "ja", "oui", "はい"}
 _YES |= set("○〇◯●✓✔☑✅レ")
-_NO = {"0", "0.0", "0,0", "n", "no", "false", "f", "falsch", "faux", "nein", "non", "いいえ"}
+_NO = {"0", "n", "no", "false", "f", "falsch", "faux", "nein", "non", "いいえ"}
 _NO |= set("-×✕✗☐")
 _UNSURE = {"?", "na", "n/a", "#n/a"}
 _SECOND_CODER = re.compile(r"(.+?)[ _.(\[-]*(?:coder|rater)?[ _]*(\d+|(?<=[ _.(-])[a-z])[)\]]?")
@@ -107,6 +107,11 @@ def _folded(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).replace("\ufe0f", "").casefold().split())
 
 
+def _mark(cell: str) -> str:
+    """A spreadsheet may show 1 as 1.00."""
+    return re.sub(r"^([01])(?:[.,]0+)?(?:e\+0+)?$", r"\1", _folded(cell))
+
+
 def _score(header: list[str]) -> int:
     return 2 * (KEY in map(_folded, header))
 
@@ -151,7 +156,7 @@ def _codes(
 ) -> pl.DataFrame:
     """Return one coder's codes. `numbers` has the post of each of their rows."""
     rows = sorted(numbers, key=numbers.__getitem__)  # as drawn, however the sheet was sorted
-    cells = np.array([[_folded(sheet.rows[row][at]) for at in columns.values()] for row in rows])
+    cells = np.array([[_mark(sheet.rows[row][at]) for at in columns.values()] for row in rows])
     # Beside circles, as in Japan, a cross means no.
     no = _NO | {"x"} if np.isin(cells, [*"○〇◯"]).any() else _NO
     is_no, is_unsure = np.isin(cells, [*no]), np.isin(cells, [*_UNSURE])

@@ -132,7 +132,8 @@ def _listed(name: str, terms: Any) -> list[str]:
     cells = list(terms) if isinstance(terms, Iterable) and not isinstance(terms, str) else [terms]
     if not all(isinstance(cell, str) for cell in cells):
         raise WadaiError(f'The words of {name!r} must be strings, such as ["gun", "firearm"].')
-    return [term for cell in cells for line in cell.splitlines() for term in split_queries(line)]
+    lines = (" ".join(line.split()) for cell in cells for line in cell.splitlines())
+    return [term for line in lines for term in split_queries(line)]
 
 
 def _parsed(name: str, term: str) -> Query:

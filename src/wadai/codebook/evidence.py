@@ -77,12 +77,19 @@ def learn(
     with_seed = np.bincount(context.indices, minlength=width)
     seen = uses - np.bincount(matrix[seeded].indices, minlength=width) + with_seed
 
+    others = (seen - 1).clip(0)
+    by_chance = usual * others + p.CHANCE * np.sqrt(usual * (1 - usual) * others)
+
+    def strength(inside: Ints) -> Floats:
+        """Rate words from 0 to 1 by the other texts that have them, so many of them `inside`."""
+        excess = (inside - by_chance) / (others + p.PRIOR_TEXTS) / max(1 - usual, 1e-9)
+        return np.where(barred, 0, excess.clip(0, 1)).astype(np.float32)
+
+    loyal = _loyalty(matrix, seeded, context, strength(with_seed), strength(with_seed - 1))
+    trust = np.sqrt(((loyal - p.LEAST_LOYALTY) / (1 - p.LEAST_LOYALTY)).clip(0))
+
     def weigh(inside: Ints) -> Floats:
-        """Weigh words by the other texts that have them, of which so many are `inside`."""
-        others = (seen - 1).clip(0)
-        by_chance = usual * others + p.CHANCE * np.sqrt(usual * (1 - usual) * others)
-        strength = (inside - by_chance) / (others + p.PRIOR_TEXTS) / max(1 - usual, 1e-9)
-        return np.where(barred, 0, strength.clip(0, 1) ** p.SHARPNESS).astype(np.float32)
+        return np.asarray(strength(inside) ** p.SHARPNESS * trust)
 
     inside = with_seed
     for _ in range(p.ROUNDS):
@@ -97,6 +104,30 @@ def learn(
         inside = with_seed + _confirmed(matrix[found], weights, scores[found], least)
     weights[hashtags] = _DECISIVE
     return weights, curve
+
+
+def _loyalty(
+    matrix: Sparse, seeded: Ints, context: Sparse, strength: Floats, own_strength: Floats
+) -> Floats:
+    """Estimate, for each word, how many of its texts without a seed are on the subject.
+
+    The rest of such a text is judged: 0 if it is like any text, and 1 if like a seeded one.
+    "Humanitarian" often comes with "border", but without it, it has other company.
+    """
+    is_other = np.ones(matrix.shape[0], np.float32)
+    is_other[seeded] = 0
+    hint, per_word = np.sqrt(strength), is_other / _softened(matrix)  # weak words count too
+    likeness = matrix @ hint * per_word
+    usual = likeness.sum() / max(is_other.sum(), 1)
+    inside = (context @ np.sqrt(own_strength) / _softened(context)).sum() / max(len(seeded), 1)
+    n_texts, total, own = (matrix.T @ np.stack([is_other, likeness, per_word], axis=1)).T
+    loyal = (total - hint * own - n_texts * usual) / max(inside - usual, 1e-9)
+    shrunk = (loyal + p.LOYALTY_PRIOR / 2) / (n_texts + p.LOYALTY_PRIOR)
+    return np.asarray(shrunk.clip(0, 1), np.float32)
+
+
+def _softened(matrix: Sparse) -> Floats:
+    return np.asarray(np.diff(matrix.indptr) + p.EXTRA_WORDS / 2, np.float32)
 
 
 def _confirmed(found: Sparse, weights: Floats, scores: Floats, least: float) -> Ints:

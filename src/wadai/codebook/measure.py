@@ -62,7 +62,7 @@ def measure_categories(
     )
     rows = np.flatnonzero(counted)
     blocks = np.array_split(rows, 1 + len(rows) * len(codebook.names) // _BLOCK_CELLS)
-    verdicts = pl.concat(Workers.map(workers, judge, blocks))
+    verdicts = pl.concat(workers.here.map(judge, blocks))
 
     members, spellings = verdicts.filter("member"), corpus.spellings.gather(lesson.words)
     named = pl.lit(pl.Series(codebook.names)).gather(pl.col("category")).alias("category")

@@ -133,7 +133,7 @@ class Lesson:
             barred = np.stack([*map(self._lexicon.barred, self.codebook.categories)], axis=1)
             weights, curves = partition.learn(self.matrix, self.vocabulary, seeds, barred), None
         else:
-            learnt = list(Workers.map(workers, one, self.seeded))
+            learnt = list(workers.here.map(one, self.seeded))
             weights = np.stack([own for own, _ in learnt], axis=1)
             curves = [curve for _, curve in learnt]
         return Model(self.words, np.pad(weights, ((0, 1), (0, 0))), curves, self.columns)

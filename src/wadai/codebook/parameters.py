@@ -6,18 +6,21 @@ MOST_TEXTS = 500_000
 # Posts that may be in any categories, or in none
 #
 # The seeds are taken to be in this share of a category's posts. So where half that share of like
-# posts have a seed, such a post is as likely in as out. Halved, several times as many posts are
-# added, and most are wrong; at 1, hardly any are.
-SEED_REACH = 0.58
+# posts have a seed, such a post is as likely in as out. Lower, more posts are added, and more of
+# them are wrong; at 1, hardly any are.
+SEED_REACH = 0.44
 # A word starts as if it had been seen in this many ordinary texts. Halved, rare words mislead;
 # doubled, small collections learn less.
 PRIOR_TEXTS = 10
-CHANCE = (
-    2.0  # standard errors that are taken off a word's count, which matters for large categories
-)
+# So many standard errors come off a word's count. At 0, a category of half the posts learns noise.
+CHANCE = 2.0
 # A word's weight is its strength to this power. At 1, many weak words, such as a party's style,
 # outvote a telling one; at 3, only single words count.
 SHARPNESS = 1.5
+# A word has no weight unless this share of its texts without a seed seem to be on the subject. At
+# 0, a word with a second meaning brings in that meaning's posts; at 0.55, few words are left.
+LEAST_LOYALTY = 0.45
+LOYALTY_PRIOR = 5  # texts, half of them on the subject
 # Evidence is divided by the root of a text's words and this many more, so that one word alone is
 # not taken for a whole text.
 EXTRA_WORDS = 10

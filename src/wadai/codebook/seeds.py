@@ -14,7 +14,7 @@ COMPARED_WORDS = 5000  # the commonest
 FEWEST_TEXTS = 20  # of a seed; fewer say too little of what it goes with
 # A fit is poor below this share of the codebook's median, as shorter texts are all less alike; but
 # always below the first of the bounds, and never above the second.
-POOR_FIT, POOR_BOUNDS = 0.6, (0.1, 0.4)
+POOR_FIT, POOR_BOUNDS = 0.6, (0.1, 0.25)
 COMPANY = 6  # words shown
 
 
