@@ -95,7 +95,7 @@ def test_a_doubtful_saying_goes_to_the_burst_that_is_busy_then():
 
 
 def test_groups_join_the_likest_larger_one_that_is_near(posts, monkeypatch):
-    monkeypatch.setattr("wadai.core.parameters.TIMING", 0)
+    monkeypatch.setattr("wadai.core.parameters.TIMING", 0.0)
     random = np.random.default_rng(1)
     labels = np.sort(random.integers(12, size=len(posts))).astype(np.int32)
     groups = Groups.of(labels, 12)

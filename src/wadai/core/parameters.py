@@ -28,8 +28,9 @@ NEIGHBOURS = 100  # posts on each side that say how busy a burst is at one time
 # Joining.
 SAME_MOMENT = 0.6  # cosine of two groups' key words
 SAME_BURST = 0.4
-SAME_STORY = 0.45  # of four times as many words, since two names for one thing share their context
+SAME_STORY = 0.4  # of four times as many words, since two names for one thing share their context
 TIMING = 0.5  # the power of the coincidence in time by which a cosine is multiplied
+BREAKOUT = 0.75  # the same for stories: long ones seldom begin together by chance
 PAUSE_DAYS = 3.0  # a story outlasts a weekend
 
 # A story's query, and its extent.

@@ -29,9 +29,9 @@ def find_recurrence(bursts: pl.DataFrame, size: str) -> pl.Series:
         if bin_length(size) >= lags[0] * DAY:
             continue
         if rhythm == "yearly":
-            # Feasts move by weeks, and must be more alike. An anniversary is smaller than its news.
+            # Feasts move by weeks, and must be more alike. What dwarfs its twin is news.
             alike = shared >= pl.when(days_apart.is_between(364, 371)).then(2).otherwise(3)
-            alike &= (pl.col("lag") < 0) | (pl.col("posts_twin") >= 0.6 * pl.col("posts"))
+            alike &= pl.col("posts_twin") >= 0.5 * pl.col("posts")
         else:
             alike = (shared >= 2) & ((pl.col("hour") - pl.col("hour_twin")).abs() <= 2)
         both_ways = pl.DataFrame({"lag": [*lags, *(-lag for lag in lags)]}, {"lag": pl.Int32})

@@ -44,7 +44,7 @@ def link(
         mean,
         variance,
         bulk,
-        float(parameters.TIMING),
+        parameters.BREAKOUT if lasting else parameters.TIMING,
         lasting,
         rank,
         order,
@@ -90,7 +90,7 @@ def _compare(
             together = -((mean[a] - mean[b]) ** 2 / spread + np.log(2 * np.pi * spread)) / 2
             if lasting:
                 both = min(bulk[a, 1] - bulk[a, 0], bulk[b, 1] - bulk[b, 0])
-                together = np.log((both + 1) / (abs(bulk[a, 0] - bulk[b, 0]) + 1)) / 2
+                together = np.log((both + 1) / (abs(bulk[a, 0] - bulk[b, 0]) + 1))
             dot *= np.exp(timing * max(together, -1.0))
             smaller, larger = (a, b) if rank[a] > rank[b] else (b, a)
             if dot > likeness[smaller]:
