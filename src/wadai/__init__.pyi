@@ -8,12 +8,17 @@ from .api.codebook import apply_codebook as apply_codebook
 from .api.codebook import category_shares as category_shares
 from .api.codebook import sample as sample
 from .api.codebook import validate as validate
+from .api.corrections import correct as correct
+from .api.corrections import undo_correction as undo_correction
+from .api.posts import select_posts as select_posts
 from .api.result import Result as Result
 from .api.result import load as load
 from .api.selection import select_topics as select_topics
 from .codebook.estimator import Categorizer as Categorizer
 from .core.errors import WadaiError as WadaiError
 from .detect.table import detect_bursts as detect_bursts
+from .explorer.server import Explorer as Explorer
+from .explorer.server import explore as explore
 from .models.btm.model import BTM as BTM
 from .models.lda.model import SparseLDA as SparseLDA
 from .models.tagged.model import CDTM as CDTM

@@ -20,8 +20,10 @@ from wadai.read.options import ReadOptions, check_zone, normalise_options
 from wadai.read.sources import Source
 from wadai.read.users import read_users
 from wadai.report.build import own_pages
+from wadai.report.language import choose_language
 from wadai.settings import Settings
 from wadai.store.contents import locate
+from wadai.store.edits import Edits
 from wadai.store.layout import Store
 from wadai.store.ownership import account_tables, refuse_to_lose_work, writing_result
 from wadai.text.tokenizer import Tokenizer
@@ -53,6 +55,7 @@ def analyze(
     min_pool_posts: int | None = None,
     hashtag_counting: str = "shared",
     lda_inference: str = "gibbs",
+    language: str | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
     scheduler: Any = None,
@@ -82,6 +85,7 @@ def analyze(
     min_pool_posts : For hashtag-lda, the fewest posts of a pool; by default 10, 5 or 3.
     hashtag_counting : For hashtag-lda, "shared", or "full" as published.
     lda_inference : For hashtag-lda, "gibbs", or "stochastic" as published.
+    language : Of the report, "en" or "ja"; by default the locale's.
     seed : Gives the same tables on any number of cores.
     n_jobs : The cores to use; by default all.
     scheduler : A Dask `Client`, or a scheduler's address.
@@ -115,6 +119,7 @@ def analyze(
             settings.keywords, Tokenizer(**settings.tokenizer)
         )  # refused before the work
     state = State(settings, None if users is None else read_users(users))
+    state.edits = Edits(language=language and choose_language(language))
     if codebook is not None:
         state.codebook = read_codebook(codebook, exhaustive=exhaustive)
     elif exhaustive:

@@ -15,6 +15,7 @@ from wadai.cli.codebook import codebook, sample, shares, validate
 from wadai.cli.forget import forget
 from wadai.cli.inspect import inspect
 from wadai.cli.network import network
+from wadai.cli.posts import open_, posts
 from wadai.cli.report import report
 from wadai.cli.run import demo, run, update
 from wadai.core.errors import WadaiError
@@ -27,6 +28,8 @@ app = typer.Typer(
 )
 for command in (demo, inspect, run, update, forget, report, attributes, network):
     app.command()(command)
+app.command("open")(open_)
+app.command()(posts)
 for of_categories in (codebook, shares, sample, validate):
     app.command()(of_categories)
 

@@ -9,6 +9,7 @@ import typer
 
 import wadai
 from wadai.cli.reading import Posts, with_reading
+from wadai.cli.report import Language
 from wadai.cli.summary import print_json, print_summary
 from wadai.core.errors import WadaiError
 from wadai.read.options import ReadOptions
@@ -52,6 +53,7 @@ def run(
     reading: ReadOptions,
     output: Output,
     replace: Replace = False,
+    language: Language = None,
     topics: Annotated[
         int | None, _option("Topics", "K", "Themes. Default: chosen from the data.")
     ] = None,
@@ -120,6 +122,7 @@ def run(
         posts,
         output,
         replace=replace,
+        language=language,
         topics=topics,
         bin=bin,
         model=model,
@@ -168,7 +171,9 @@ def update(
         print_summary(result, folder, updated=True)
 
 
-def demo(output: Output = Path("wadai-demo"), replace: Replace = False) -> None:
+def demo(
+    output: Output = Path("wadai-demo"), replace: Replace = False, language: Language = None
+) -> None:
     """Analyse invented English and Japanese posts with planted events."""
     from wadai.synthetic import generate
 
@@ -177,7 +182,9 @@ def demo(output: Output = Path("wadai-demo"), replace: Replace = False) -> None:
         stream.posts.select("id", "time", "user", "text"),
         stream.users.select("user", "bio", "region"),
     )
-    result = wadai.analyze(posts, output, replace=replace, users=users, verbose=True)
+    result = wadai.analyze(
+        posts, output, replace=replace, users=users, language=language, verbose=True
+    )
     print_summary(result, output)
 
 

@@ -6,6 +6,7 @@ from wadai.describe.bursts import find_topic_bursts
 from wadai.describe.stories import describe_stories
 from wadai.describe.tracking import track_words
 from wadai.job.categories import write_categories
+from wadai.job.corrections import Anchors, as_found, correct, stored_news, with_marks
 from wadai.job.erasure import erase, users_to_keep
 from wadai.job.material import Material
 from wadai.job.memory import check_memory
@@ -31,12 +32,12 @@ def run_job(
     source: Source | None, reading: ReadOptions, old: State, store: Store, workers: Workers
 ) -> None:
     """Add the posts of `source` to `old`, and write the whole result into the empty `store`."""
-    stage, tokenizer = Stopwatch(), Tokenizer(**old.settings.tokenizer)
+    stage = Stopwatch()
     with stage("read"):
         spool = _read(source, reading, old, store, workers)
-        old = erase(old, spool.withdrawn, store)
+        old = as_found(erase(old, spool.withdrawn, store))
     with stage("words"):
-        corpus = build_corpus(spool.parts, tokenizer, workers, store.corpus_folder, old.corpus)
+        corpus = _words(spool, old, store, workers)
         users, old.users = old.users, users_to_keep(old, corpus.accounts)
         revision = Revision.of(old, corpus)
     with stage("copies"):
@@ -47,7 +48,10 @@ def run_job(
     with stage("topics"):
         themes = fit_route(_theme_task(corpus, revision, news, store, workers))
         settings, timeline = themes.settings, revision.timeline
-        news = revision.number(news, settings.topics or 0)
+        found = revision.number(news, settings.topics or 0)
+        anchors = Anchors(old.edits, corpus.time, material.stored)
+        news, edits = correct(found, old.edits, anchors, store)
+        revision = revision.reopen(news)
     with stage("volumes"):
         of_themes = revision.patch(themes.assign, news)
         assignment = with_events(of_themes, news.event, news.weight, timeline.post_bins)
@@ -63,11 +67,12 @@ def run_job(
     with stage("write"):
         revision.write(store, news, assignment, bursts.post_rank, material.campaigns.post_campaign)
         tables = stories.tables | spread.tables | tracked
+        tables["stories"] = with_marks(tables["stories"], news.story, edits, anchors)
         write_tables(store, revision, themes, assignment, material.describer, bursts, tables)
-        run = run_record(revision, corpus, themes, assignment, news, spool.log, spread.notes)
+        run = run_record(revision, corpus, themes, assignment, found, spool.log, spread.notes)
         store.write_run(run | {"seconds": stage.seconds})
     with stage("report"):
-        edits = old.edits.follow(revision.anchors[: old.n_posts], news.event)
+        edits = edits.follow(revision.anchors[: old.n_posts], news.event)
         edits.write(store.folder)
         write_pages(store.folder, store.folder, edits, old.pages)
     store.write_run(run | {"seconds": stage.seconds})
@@ -85,7 +90,17 @@ def _read(
     return spool
 
 
+def _words(spool: Spool, old: State, store: Store, workers: Workers) -> Corpus:
+    if old.corpus and old.only_corrected and not old.is_migrating:
+        carry(old.corpus.folder, store.corpus_folder)
+        return Corpus.open(store.corpus_folder)
+    tokenizer = Tokenizer(**old.settings.tokenizer)
+    return build_corpus(spool.parts, tokenizer, workers, store.corpus_folder, old.corpus)
+
+
 def _find_news(material: Material, revision: Revision) -> News:
+    if revision.old.only_corrected:
+        return stored_news(revision.old)
     if not revision.settings.events:
         return News.none(material.corpus.n_posts)
     stream, rate = material.describer.stream, revision.settings.false_discovery_rate

@@ -63,7 +63,7 @@ def run_record(
         "wadai_version": __version__,
         "settings": asdict(settings),
         "chosen": old.chosen,
-        "updates": old.run.get("updates", -1) + 1,
+        "updates": old.run.get("updates", -1) + (not old.only_corrected),
         "unused": unused,  # the numbers that the next new story, event and moment get
         "inputs": old.run.get("inputs", []) + log.inputs,
         "counts": {
@@ -73,7 +73,7 @@ def run_record(
             **counts,
             "skipped": dict(skipped.most_common()),
         },
-        "notes": log.notes + notes,
+        "notes": old.run["notes"] if old.only_corrected else log.notes + notes,
         "first": first,
         "last": last,
     }

@@ -35,6 +35,7 @@ class State:
     erased_from: int | None = None  # the time of the earliest post that this job has erased
     departed: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))  # their authors
     codebook: Codebook | None = None
+    only_corrected: bool = False  # so the posts, their words and the finder's labels stand
 
     @classmethod
     def read(cls, store: Store) -> Self:
