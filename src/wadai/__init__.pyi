@@ -14,11 +14,13 @@ from .api.posts import select_posts as select_posts
 from .api.result import Result as Result
 from .api.result import load as load
 from .api.selection import select_topics as select_topics
+from .api.watch import watch as watch
 from .codebook.estimator import Categorizer as Categorizer
 from .core.errors import WadaiError as WadaiError
 from .detect.table import detect_bursts as detect_bursts
 from .explorer.server import Explorer as Explorer
 from .explorer.server import explore as explore
+from .live.alerts import Alert as Alert
 from .models.btm.model import BTM as BTM
 from .models.lda.model import SparseLDA as SparseLDA
 from .models.tagged.model import CDTM as CDTM

@@ -16,6 +16,7 @@ from wadai.job.flow import run_job
 from wadai.job.forgetting import ask_to_forget, deletions_in, drop_accounts
 from wadai.job.migration import migrate
 from wadai.job.state import State
+from wadai.live.alerts import scrub_alerts
 from wadai.read.options import ReadOptions, check_zone, normalise_options
 from wadai.read.sources import Source
 from wadai.read.users import read_users
@@ -215,6 +216,7 @@ def _revising(folder: str | PathLike[str], verbose: bool) -> Iterator[tuple[Stat
         for name in tables:
             drop_accounts(store.folder / name, state, Store(draft))
         state.corpus = None  # Windows cannot move a file that is still mapped
+    scrub_alerts(store.folder)
 
 
 def _workers(n_jobs: int | None, scheduler: Any) -> Workers:

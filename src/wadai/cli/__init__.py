@@ -18,6 +18,7 @@ from wadai.cli.network import network
 from wadai.cli.posts import open_, posts
 from wadai.cli.report import report
 from wadai.cli.run import demo, run, update
+from wadai.cli.watch import watch
 from wadai.core.errors import WadaiError
 
 app = typer.Typer(
@@ -26,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
-for command in (demo, inspect, run, update, forget, report, attributes, network):
+for command in (demo, inspect, run, update, watch, forget, report, attributes, network):
     app.command()(command)
 app.command("open")(open_)
 app.command()(posts)

@@ -172,9 +172,19 @@ def update(
 
 
 def demo(
-    output: Output = Path("wadai-demo"), replace: Replace = False, language: Language = None
+    output: Output = Path("wadai-demo"),
+    replace: Replace = False,
+    live: Annotated[
+        bool, _option(None, None, "Watch the posts come, and alert on them.", "--live")
+    ] = False,
+    language: Language = None,
 ) -> None:
     """Analyse invented English and Japanese posts with planted events."""
+    if live:
+        from wadai.cli.watch_demo import demo_live
+
+        demo_live(output, replace)
+        return
     from wadai.synthetic import generate
 
     stream = generate()

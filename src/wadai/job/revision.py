@@ -50,7 +50,8 @@ class Revision:
         """Give stories, events and moments the numbers that they had, or ones never used."""
         unused = {"story": 1, "event": n_themes, "moment": 1} | self.old.run.get("unused", {})
         earlier = {name: self._earlier(name) for name in unused} | {"event": self.anchors}
-        return news.numbered(earlier, unused)
+        story = self.old.number_stories(news.story, earlier["story"], unused.pop("story"))
+        return replace(news.numbered(earlier, unused), story=story)
 
     @property
     def open_bins(self) -> Ints:

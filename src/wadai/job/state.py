@@ -14,6 +14,7 @@ from wadai.settings import Settings
 from wadai.store.categories import stored_codebook
 from wadai.store.edits import Edits
 from wadai.store.layout import FORMAT_VERSION, Store
+from wadai.stories.news import inherit
 from wadai.text.corpus import Corpus
 from wadai.themes.routes import model_class
 
@@ -79,6 +80,10 @@ class State:
         """Return a copy of one of the `labels`, lengthened with `fill` for the new posts."""
         stored = self.labels.get(name, np.zeros(0, np.int32))
         return np.pad(stored, (0, n_posts - len(stored)), constant_values=fill)
+
+    def number_stories(self, story: Ints, earlier: Ints, unused: int) -> Ints:
+        """Give stories the numbers that they had. A watch has its alerts' numbers to add."""
+        return inherit(story, earlier, unused)
 
     def table(self, name: str) -> pl.DataFrame | None:
         return self.store.table(name) if self.store else None

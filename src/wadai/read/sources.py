@@ -207,6 +207,8 @@ def _walk(root: Path, spool: Path) -> Iterator[str]:
         here = Path(folder)
         # A copy of a result may lack the hidden list of its files, but still holds old posts.
         own = written(here) | ({"store"} if "run.json" in files else set())
+        if (here / "watch" / "journal").is_dir():
+            own |= {"watch", "alerts.jsonl", "gaps.csv"}
         inner[:] = [n for n in inner if n[0] != "." and n not in own and here / n != spool]
         yield from ((here / n).relative_to(root).as_posix() for n in files if n not in own)
 
