@@ -128,6 +128,16 @@ def test_help_loads_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
 
 
+@pytest.mark.usefixtures("wadai_command")
+def test_runs_and_updates_load_no_library_that_they_do_not_need():
+    unneeded = {"sklearn", "pandas", "plotly", "joblib", "scipy.optimize", "scipy.stats"}
+    script = (
+        "import sys, wadai; wadai.analyze('posts.csv', 'out'); wadai.update('out', 'more.csv');"
+        f"print(*{unneeded} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
+
+
 @pytest.mark.parametrize("waits_for", ["store/posts", "store/model.npz", "run.json"])
 def test_a_killed_update_leaves_a_whole_result(wadai_command, tmp_path, waits_for):
     wadai_command("run posts.csv -o out")

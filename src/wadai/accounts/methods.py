@@ -6,7 +6,8 @@ from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
-from scipy import optimize, sparse
+import scipy  # its subpackages load on first use
+from scipy import sparse
 from scipy.special import expit, logit
 
 from wadai.accounts import ridge
@@ -105,7 +106,9 @@ def _blend(evidence: Evidence) -> list[Verdict]:
     for place, (carriers, rows) in enumerate(zip(*given, strict=True)):
         signals = np.column_stack([signal[place] for signal in (*fits, evidence.mentions)])
         known = signals[rows] - signals[rows].mean(axis=0)
-        scores[place] = signals @ optimize.nnls(known, carriers[rows] - carriers[rows].mean())[0]
+        scores[place] = (
+            signals @ scipy.optimize.nnls(known, carriers[rows] - carriers[rows].mean())[0]
+        )
     return _with_bios(evidence, evidence.judge(scores))
 
 
@@ -138,7 +141,7 @@ def _log_odds_shift(scores: Floats, labels: Bools) -> Floats:
         odds = usual + line[0] + line[1] * scores
         return float(np.sum(np.logaddexp(0, odds) - labels * odds) + line[1] ** 2 / 2)
 
-    level, slope = optimize.minimize(cost, [0, 0], bounds=[(None, None), (0, None)]).x
+    level, slope = scipy.optimize.minimize(cost, [0, 0], bounds=[(None, None), (0, None)]).x
     return np.asarray(level + slope * scores)
 
 

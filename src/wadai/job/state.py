@@ -16,7 +16,7 @@ from wadai.store.edits import Edits
 from wadai.store.layout import FORMAT_VERSION, Store
 from wadai.stories.news import inherit
 from wadai.text.corpus import Corpus
-from wadai.themes.routes import model_class
+from wadai.themes.routes import job_model_class
 
 
 @dataclass
@@ -50,7 +50,7 @@ class State:
             store,
             run,
             Corpus.open(store.corpus_folder),
-            model_class(settings.model).load(store.model_file),
+            job_model_class(settings.model).load(store.model_file),
             {name: store.array(name) for name in store.array_names},
             Edits.read(store.folder),
             own_pages(store.folder),
