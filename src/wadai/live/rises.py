@@ -17,7 +17,7 @@ from wadai.detect.history import History
 from wadai.detect.significance import log_chance
 from wadai.live import parameters
 from wadai.live.memory import Recent
-from wadai.stories.seeds import _count_support
+from wadai.stories.seeds import count_support
 from wadai.stories.stream import Index
 from wadai.text.tokens import take_rows
 
@@ -101,7 +101,7 @@ def _baselines(
     cells = Cells._make(np.empty(len(places), kind) for kind in (np.int64, np.int64, np.float64))
     own = index._replace(word_starts=word_starts, places=places)
     latest = np.zeros(index.author.max() + 1, np.int64)
-    n, _ = _count_support(own, bins, 0, len(words), 0.0, latest, *cells)
+    n, _ = count_support(own, bins, 0, len(words), 0.0, latest, *cells)
     cells, at = Cells._make(column[:n] for column in cells), at[is_new]
     asked = np.searchsorted(cells.series << 32 | cells.bins, series << 32 | at)
 

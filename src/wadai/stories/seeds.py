@@ -78,7 +78,7 @@ def _predict_words(
     room = index.word_starts[words[1]] - index.word_starts[words[0]]
     series, bins, support = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
     least, latest = float(parameters.LEAST_SUPPORT), np.zeros(n_accounts, np.int64)
-    n, n_cells = _count_support(index, window, *words, least, latest, series, bins, support)
+    n, n_cells = count_support(index, window, *words, least, latest, series, bins, support)
     cells = Cells(series[:n], bins[:n], support[:n])
     wanted = (cells.counts >= parameters.LEAST_SUPPORT) & tested[cells.bins]
     found = cells.series[wanted], cells.bins[wanted], cells.counts[wanted]
@@ -86,7 +86,7 @@ def _predict_words(
 
 
 @kernel
-def _count_support(
+def count_support(
     index: Index,
     window: Ints,
     first: int,
