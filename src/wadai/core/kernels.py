@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 from numba.core import config, event, types
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.registry import CPUDispatcher
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from wadai.core import progress
 
@@ -44,7 +44,7 @@ class _Cache(FunctionCache):
         """Numba would first import and register all its compiler, which machine code never uses."""
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+            return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
 
 
 class _Kernel(CPUDispatcher):
@@ -57,7 +57,7 @@ class _Kernel(CPUDispatcher):
     def compile(self, signature: Any) -> Any:
         if isinstance(self._cache, NullCache):  # looked for only now, as most kernels go unused
             try:
-                self._cache = _Cache(self.py_func)
+                self._cache = _Cache(self.py_func)  # type: ignore[no-untyped-call]
             except RuntimeError:
                 _Announcer.outlook = _NO_CACHE
         return super().compile(signature)
@@ -68,6 +68,6 @@ def kernel(function: Function) -> Function:
 
     Numba's cache misses edits to other files, so a kernel's callees belong in its own module.
     """
-    if config.DISABLE_JIT:
+    if config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
     return cast(Function, _Kernel(function, targetoptions=dict(_OPTIONS)))

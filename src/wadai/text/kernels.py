@@ -144,8 +144,8 @@ def _slot(table: Ints, key: np.int64) -> np.uint64:
 
 
 @kernel
-def number_keys(keys: Ints, table: Ints, numbers: Ints, firsts: Ints) -> int:
-    """Number keys by first appearance. Return how many differ, or −1 if `firsts` is too short."""
+def number_keys(keys: Ints, table: Ints, n_known: int, numbers: Ints, firsts: Ints) -> int:
+    """Number keys by first appearance. Return how many are new, or −1 if `firsts` is too short."""
     n_keys = 0
     for i in range(len(keys)):
         slot = _slot(table, keys[i])
@@ -153,7 +153,7 @@ def number_keys(keys: Ints, table: Ints, numbers: Ints, firsts: Ints) -> int:
             if n_keys == len(firsts):
                 return -1
             firsts[n_keys], n_keys = i, n_keys + 1
-            table[slot, 0], table[slot, 1] = keys[i], n_keys
+            table[slot, 0], table[slot, 1] = keys[i], n_known + n_keys
         numbers[i] = table[slot, 1] - 1
     return n_keys
 

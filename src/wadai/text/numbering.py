@@ -8,29 +8,40 @@ import polars as pl
 
 from wadai.core.arrays import Ints
 from wadai.core.workers import Workers
-from wadai.text.kernels import frozen, number_keys
+from wadai.text.kernels import frozen, index_keys, number_keys
 
 _BLOCK = 1 << 20  # items
 
 
 class Numbering:
-    """Gives names ids in order of first appearance."""
+    """Gives names ids in order of first appearance, at a cost that does not grow with the known."""
 
     def __init__(self, names: pl.Series | None) -> None:
-        self.names = pl.Series(dtype=pl.String) if names is None else names
+        self._names = [pl.Series(dtype=pl.String) if names is None else names]
+        self._count, self._table = len(self._names[0]), np.zeros((0, 2), np.int64)
 
-    def number(self, distinct: pl.Series) -> Ints:
-        """Return the ids of some distinct names, and remember those that are new."""
-        known = self.names.to_frame("name").with_row_index("id")
-        found = distinct.to_frame("name").with_row_index("place").join(known, on="name")
-        ids = np.full(len(distinct), -1, np.int32)
-        ids[found["place"].to_numpy()] = found["id"].to_numpy()
-        is_new = ids < 0
-        ids[is_new] = len(known) + np.arange(is_new.sum())
+    @property
+    def names(self) -> pl.Series:
+        self._names = [pl.concat(self._names, rechunk=True)]
+        return self._names[0]
+
+    def number(self, names: pl.Series) -> Ints:
+        """Return the ids of some names, and remember those that are new."""
+        most = self._count + len(names)
+        if 4 * most >= 3 * len(self._table):
+            self._table = next(hash_tables(most))
+            index_keys(np.array(keys_of(self.names)), self._table)
+        ids, firsts = np.empty(len(names), np.int32), np.empty(len(names), np.int64)
+        n_new = number_keys(keys_of(names), self._table, self._count, ids, firsts)
+        self._count += n_new
         # Through a list, or each name would keep alive the buffer of the chunk that it came from.
-        new = pl.Series(distinct.filter(is_new).to_list(), dtype=pl.String)
-        self.names = pl.concat([self.names, new], rechunk=True)
+        self._names.append(pl.Series(names.gather(firsts[:n_new]).to_list(), dtype=pl.String))
         return ids
+
+
+def keys_of(strings: pl.Series) -> Ints:
+    """Return 64-bit hashes. Among ten million strings, two share one once in 400,000 times."""
+    return frozen(strings.hash().to_numpy().view(np.int64), np.int64)
 
 
 def hash_tables(likely: int) -> Iterator[Ints]:
@@ -39,12 +50,12 @@ def hash_tables(likely: int) -> Iterator[Ints]:
         yield np.zeros((1 << bits, 2), np.int64)
 
 
-def number(keys: Ints) -> tuple[Ints, Ints]:
+def number(keys: Ints, likely: int = 0) -> tuple[Ints, Ints]:
     """Return each key's number, in order of first appearance, and where each first appears."""
     numbers = np.empty(len(keys), np.int32)
-    for table in hash_tables(len(keys) // 8):
+    for table in hash_tables(likely or len(keys) // 8):
         firsts = np.empty(len(table) // 2, np.int64)
-        if (n_keys := number_keys(frozen(keys, np.int64), table, numbers, firsts)) >= 0:
+        if (n_keys := number_keys(frozen(keys, np.int64), table, 0, numbers, firsts)) >= 0:
             break
     return numbers, firsts[:n_keys]
 
@@ -52,16 +63,13 @@ def number(keys: Ints) -> tuple[Ints, Ints]:
 def first_occurrences(hashes: Ints, workers: Workers) -> Ints:
     """Return, for each hash, the place where it first occurs."""
     first = np.empty(len(hashes), np.int32)
-    n_buckets = min(len(hashes) // _BLOCK + 1, 256)  # sorting them all at once takes 40 bytes each
+    n_buckets = min(len(hashes) // _BLOCK + 1, 256)  # one table would take 40 bytes for each
     buckets = hashes.astype(np.uint8) % np.uint16(n_buckets)
 
     def fill(bucket: int) -> None:
         places = np.flatnonzero(buckets == bucket)
-        places = places[np.argsort(hashes[places])]
-        ordered = hashes[places]
-        starts = np.flatnonzero(np.append(len(places) > 0, ordered[1:] != ordered[:-1]))
-        sizes = np.diff(starts, append=len(places))
-        first[places] = np.repeat(np.minimum.reduceat(places, starts), sizes)
+        numbers, firsts = number(hashes[places].view(np.int64), likely=len(places))
+        first[places] = places[firsts][numbers]
 
     workers.run(fill, range(n_buckets))
     return first

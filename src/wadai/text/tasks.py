@@ -35,15 +35,16 @@ def scan_part(tokenizer: Tokenizer, part: Path) -> Scan:
     posts = _read(part, "time", "user", "is_repost").collect()
     if not posts["tokens"].count():
         tokenizer.check_languages(posts["text"])
-    users = posts["user"].drop_nulls().unique(maintain_order=True)
+    users, places = encode(posts["user"].drop_nulls())
+    user = np.full(len(posts), -1, np.int32)
+    user[posts["user"].is_not_null().to_numpy()] = places
     keys = posts.select(content(posts["text"]).str.replace_all("  +", " "), "hashtags", "tokens")
-    places = posts["user"].cast(pl.Enum(users)).to_physical().cast(pl.Int32)
     return Scan(
         fingerprints=keys.hash_rows(seed=0).to_numpy(),
         time=posts["time"].dt.epoch("us").to_numpy(),
         is_repost=posts["is_repost"].fill_null(False).to_numpy(),
         users=users,
-        user=places.fill_null(-1).to_numpy(),
+        user=user,
         mean_text=MeanText.of(posts["text"]),
     )
 

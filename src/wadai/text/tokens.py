@@ -9,6 +9,7 @@ import polars as pl
 
 from wadai.core.arrays import Array, Bools, Ints
 from wadai.text.kernels import copy_rows, frozen, number_by_first_use
+from wadai.text.numbering import keys_of, number
 
 
 def offsets_of(lengths: Ints | Bools) -> Ints:
@@ -39,8 +40,8 @@ def by_first_use(ids: Ints, count: int) -> tuple[Ints, Ints]:
 
 def encode(strings: pl.Series) -> tuple[pl.Series, Ints]:
     """Return the distinct strings, in order of first appearance, and each string's place there."""
-    distinct = strings.unique(maintain_order=True)
-    return distinct, strings.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).to_numpy()
+    places, firsts = number(keys_of(strings))
+    return strings.gather(firsts), places
 
 
 @dataclass(frozen=True)

@@ -107,8 +107,7 @@ class Vocabulary:
     def number(self, chosen: Chosen) -> Ints:
         self._uses[chosen.used] += chosen.uses
         new = chosen.used[self._ids[chosen.used] < 0]
-        words, word = encode(self._chooser.merged.gather(new))
-        self._ids[new] = self._numbering.number(words)[word]
+        self._ids[new] = self._numbering.number(self._chooser.merged.gather(new))
         return self._ids[chosen.used].take(chosen.places)
 
     @property
