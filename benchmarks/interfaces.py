@@ -8,6 +8,7 @@ if that took under five seconds, warm. `compile` times each command with no comp
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -28,7 +29,19 @@ COMMANDS = {
     "run": "run posts.csv -o out --users users.csv",
     "update": "update out more.csv",
     "report": "report out",
+    "report --private": "report out --private -o private.html",
+    "posts --query": "posts out --query 'vote OR 今日' -o found.csv",
+    "network": "network out --story {story} -o story.gexf",
+    "codebook": "codebook out codebook.csv",
+    "shares": "shares out --bin 1w -o shares.csv",
+    "sample": "sample out -o sample.csv --size 100",
+    "forget": "forget out --id {post}",
+    "watch --replay": "watch watched more.csv --replay",
     "attributes": f"attributes posts.csv -o out --users users.csv --keyword {KEYWORD}",
+}
+CODEBOOK = {
+    "category": ["politics", "health", "school"],
+    "words": ["vote, senate, 政治, 選挙", "health, hospital, 病院, 風邪", "school, 学校, 大学"],
 }
 
 
@@ -56,6 +69,8 @@ def with_real_words(texts, language, n_halves):
 
 
 def write_input(folder, n_posts, length, language):
+    import polars as pl
+
     from wadai.synthetic import generate
 
     stream = generate(n_posts, seed=2027, sentences=1, japanese=int(language == "ja"))
@@ -64,14 +79,22 @@ def write_input(folder, n_posts, length, language):
     posts[:cut].write_csv(folder / "posts.csv")
     posts[cut:].write_csv(folder / "more.csv")
     stream.users.select("user", "bio", "region").write_csv(folder / "users.csv")
+    pl.DataFrame(CODEBOOK).write_csv(folder / "codebook.csv")
 
 
 def time_commands(folder, environment=lambda name: None):
+    import polars as pl
     from common import WADAI, measure
 
     times = {}
     for name, line in COMMANDS.items():
-        usage = measure([*WADAI, *line.split()], cwd=folder, env=environment(name))
+        if "{" in line:
+            result = wadai.load(folder / "out")
+            post = pl.read_csv(folder / "more.csv", n_rows=1, infer_schema=False)["id"].item()
+            if "{story}" in line and result.stories.is_empty():
+                continue
+            line = line.format(story=result.stories["story"].first(), post=post)
+        usage = measure([*WADAI, *shlex.split(line)], cwd=folder, env=environment(name))
         times[f"`wadai {name}`"] = f"{usage.seconds:.1f}"
     return times
 
@@ -100,6 +123,12 @@ def time_calls():
     timed("detect_bursts", lambda: wadai.detect_bursts(result.volumes))
     if len(result.bursts):
         timed("Result.burst_posts", lambda: result.burst_posts(1))
+    if len(result.stories):
+        story = result.stories["story"][0]
+        timed("Result.story_posts", lambda: result.story_posts(story))
+        timed("story_network", lambda: wadai.story_network("out", story))
+    timed("select_posts", lambda: wadai.select_posts("out", query="vote OR 今日"))
+    timed("category_shares", lambda: wadai.category_shares("out", "1w"))
     timed("Result.plot_timeline", result.plot_timeline)
     timed("Result.save", lambda: result.save("copy"))
     timed("build_report", lambda: wadai.build_report("out"))
@@ -133,6 +162,7 @@ if __name__ == "__main__":
             )
             sys.exit()
         for size, length, language in product(chosen(SIZES), chosen(HALVES), chosen(REAL_POSTS)):
+            folder = Path(tempfile.mkdtemp(dir=name))  # commands refuse to write over their files
             write_input(folder, int(size), length, language)
             times = time_commands(folder)
             times |= json.loads(

@@ -1,22 +1,27 @@
 """The whole job through the command, timed from outside: on the Congress posts, and at scale.
 
-python benchmarks/job.py [congress] [update] [start] [growth] [kills] [week] [week_lda]
+python benchmarks/job.py [congress] [start] [cold] [update] [growth] [interrupts] [kills] [week]
+    [week_lda] [hundred] [--beside CHECKOUT] [--repeat N]
+
+With no part named, the first four run. `--beside` also times another checkout of wadai, such as
+the release, in turns with this one. Each time is the least of N, after a run that fills the caches.
 """
 
+import argparse
+import compileall
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
-from common import DATA, RESULTS, WADAI, measure
-from events import DAY, ZONE, congress
+from common import DATA, RESULTS, ROOT, WADAI, measure
 
 import wadai
 from wadai.synthetic import generate
@@ -25,14 +30,52 @@ SCRATCH = tempfile.TemporaryDirectory()
 HERE = Path(SCRATCH.name)
 OUT = HERE / "out"
 COLUMNS = "id", "time", "user", "text"
+CONGRESS, ZONE = DATA / "congress_posts.parquet", "America/New_York"
+# Each checkout's source and result folder. This one comes last.
+SOURCES, FOLDERS = {"this": ROOT / "src"}, {"beside": HERE / "beside", "this": OUT}
+repeats = 1
 
 
-def timed(name, *arguments, **options):
-    usage = measure([*WADAI, *arguments, *["--replace"] * ("run" in arguments)], **options)
-    print(f"{name}: {usage.seconds:.2f} s, {usage.cpu_seconds:.1f} CPU s, {usage.peak_mb:,.0f} MB")
-    if OUT in arguments:
-        print("   ", json.loads((OUT / "run.json").read_bytes())["seconds"], flush=True)
-    return usage
+def command(checkout, *arguments, **environment):
+    """Run one checkout's command, with its own result folder in the place of OUT."""
+    arguments = [FOLDERS[checkout] if argument == OUT else argument for argument in arguments]
+    environment = os.environ | environment | {"PYTHONPATH": str(SOURCES[checkout])}
+    return measure([*WADAI, *arguments], env=environment)
+
+
+def clear(checkout):
+    shutil.rmtree(FOLDERS[checkout], ignore_errors=True)
+
+
+def timed(name, *arguments, before=clear, times=None, environment=dict):
+    """Print each checkout's best time, and return this one's."""
+    usages = {checkout: [] for checkout in SOURCES}
+    for _ in range(times or repeats):
+        for checkout, own in usages.items():
+            before(checkout)
+            own.append(command(checkout, *arguments, **environment()))
+    best = {checkout: min(own, key=lambda one: one.seconds) for checkout, own in usages.items()}
+    print(name)
+    for checkout, one in best.items():
+        print(
+            f"  {checkout}: {one.seconds:.2f} s, {one.cpu_seconds:.2f} CPU s, {one.peak_mb:,.0f} MB"
+        )
+        if OUT in arguments:
+            print("   ", json.loads((FOLDERS[checkout] / "run.json").read_bytes())["seconds"])
+    if other := best.get("beside"):
+        speed, memory = other.seconds / best["this"].seconds, best["this"].peak_mb / other.peak_mb
+        print(f"  {speed:.2f} times as fast, in {memory:.2f} times the memory", flush=True)
+    return best["this"]
+
+
+def fill_caches():
+    """Compile the modules, as installing does, and the kernels."""
+    posts = generate(20_000).posts.select(COLUMNS)
+    first, more = saved(posts[:19_000]), saved(posts[19_000:], "more.parquet")
+    for checkout, source in SOURCES.items():
+        compileall.compile_dir(source, quiet=1)
+        command(checkout, "run", first, "-o", OUT)
+        command(checkout, "update", OUT, more)
 
 
 def saved(posts, name="posts.parquet"):
@@ -40,28 +83,51 @@ def saved(posts, name="posts.parquet"):
     return HERE / name
 
 
-def whole_congress():
-    timed("all posts", "run", DATA / "congress_posts.parquet", "--tz", ZONE, "-o", OUT)
-    spring = saved(congress(date(2021, 1, 1), date(2021, 4, 30)))
-    timed("January to April 2021", "run", spring, "--tz", ZONE, "-o", OUT)
-
-
-def update():
-    posts, last = congress(), date(2021, 6, 29)
-    wadai.analyze(posts.filter(last > DAY), OUT, tz=ZONE, replace=True)
-    timed("one more day", "update", OUT, saved(posts.filter(last == DAY)))
+def congress():
+    timed("Congress, all posts", "run", CONGRESS, "--tz", ZONE, "-o", OUT)
+    days = pl.col("time").dt.convert_time_zone(ZONE).dt.date()
+    spring = pl.read_parquet(CONGRESS).filter(days.is_between(date(2021, 1, 1), date(2021, 4, 30)))
+    timed("January to April 2021", "run", saved(spring), "--tz", ZONE, "-o", OUT)
 
 
 def start():
+    timed("--help", "--help", times=5)
+    timed("1,000 posts", "run", saved(generate(1000).posts.select(COLUMNS)), "-o", OUT, times=5)
+
+
+def cold():
+    def empty_cache():
+        return {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=HERE)}
+
     small = saved(generate(1000).posts.select(COLUMNS))
-    timed("--help", "--help")
-    empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(HERE / "cache")}
-    timed("1,000 posts, first run", "run", small, "-o", OUT, env=empty_cache)
-    timed("1,000 posts, cached", "run", small, "-o", OUT, env=empty_cache)
+    timed("1,000 posts, compiling", "run", small, "-o", OUT, times=1, environment=empty_cache)
+
+
+def update():
+    """Add a day of 10,000 posts to 4 such days, and to 400."""
+
+    def restore(checkout):
+        clear(checkout)
+        shutil.copytree(HERE / f"{checkout}-before", FOLDERS[checkout])
+
+    seconds = []
+    for days in (4, 400):
+        posts = pl.scan_parquet(generated(10_000 * (days + 1), days + 1)[1]).select(COLUMNS)
+        is_old = pl.col("time") <= posts.select(pl.max("time")).collect().item() - timedelta(1)
+        posts.filter(is_old).sink_parquet(old := HERE / "old.parquet")
+        day = saved(posts.filter(~is_old).collect())
+        for checkout in SOURCES:
+            command(checkout, "run", old, "-o", HERE / f"{checkout}-before", "--replace")
+        name = f"a day added to {10_000 * days:,} posts"
+        seconds.append(timed(name, "update", OUT, day, before=restore).seconds)
+    print(f"a hundred times the posts make it cost {seconds[1] / seconds[0]:.1f} times as much")
+
+
+def interrupts():
     for wait in (1, 3, 5, 7, 9):
-        command = [*WADAI, "run", DATA / "congress_posts.parquet", "-o", OUT, "--topics", "1000"]
+        line = [*WADAI, "run", CONGRESS, "-o", HERE / "stopped", "--topics", "1000"]
         process = subprocess.Popen(
-            command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+            line, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         )
         time.sleep(wait)
         sent = time.perf_counter()
@@ -70,24 +136,27 @@ def start():
         print(f"Ctrl-C after {wait} s is answered in {time.perf_counter() - sent:.2f} s")
 
 
-def japanese_week(n_posts):
-    """Return a generated week and its files, which are kept between runs."""
-    stream, folder = generate(n_posts, days=7, japanese=1), RESULTS / f"week-{n_posts}"
+def generated(n_posts, days, **options):
+    """Return a generated stream and its files, which are kept between runs."""
+    stream = generate(n_posts, days=days, **options)
+    folder = RESULTS / "-".join(["stream", str(n_posts), str(days), *options])
     if not folder.exists():
         stream.write_parquet(folder)
     return stream, folder
 
 
 def growth():
+    """Ten times the posts, over ten times the days."""
     small, large = (
-        timed(f"{n:,} posts", "run", japanese_week(n)[1], "-o", OUT) for n in (400_000, 4_000_000)
+        timed(f"{n:,} posts", "run", generated(n, days, japanese=1)[1], "-o", OUT)
+        for n, days in ((400_000, 7), (4_000_000, 70))
     )
     print(f"time {large.seconds / small.seconds:.1f}x, memory {large.peak_mb / small.peak_mb:.2f}x")
 
 
 def week(*options):
-    stream, folder = japanese_week(26_600_000)
-    timed("26.6 million posts", "run", folder, "--tz", "Asia/Tokyo", "-o", OUT, *options)
+    stream, folder = generated(26_600_000, 7, japanese=1)
+    timed("26.6 million posts", "run", folder, "--tz", "Asia/Tokyo", "-o", OUT, *options, times=1)
     result, found = wadai.load(OUT), 0
     for event in stream.events.to_dicts():
         named = pl.col("words").str.split(" ").list.set_intersection(event["words"]).list.len() >= 2
@@ -107,6 +176,11 @@ def week(*options):
 
 def week_lda():
     week("--model", "hashtag-lda", "--topics", "10000")
+
+
+def hundred():
+    folder = generated(100_000_000, 280)[1]
+    timed("100 million posts", "run", folder, "-o", OUT, times=1)
 
 
 def kills():
@@ -151,8 +225,16 @@ def kills():
 
 
 if __name__ == "__main__":
-    parts = {"congress": whole_congress} | {
-        part.__name__: part for part in (update, start, growth, kills, week, week_lda)
-    }
-    for name in [name for name in parts if name in sys.argv] or parts:
-        parts[name]()
+    every = congress, start, cold, update, growth, interrupts, kills, week, week_lda, hundred
+    parts = {part.__name__: part for part in every}
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("parts", nargs="*", type=parts.__getitem__, default=every[:4])
+    parser.add_argument("--beside", type=Path)
+    parser.add_argument("--repeat", type=int, default=repeats)
+    asked = parser.parse_args()
+    if asked.beside:
+        SOURCES = {"beside": (asked.beside / "src").resolve(strict=True)} | SOURCES
+    repeats = asked.repeat
+    fill_caches()
+    for part in asked.parts:
+        part()
