@@ -58,7 +58,7 @@ def alerts(scratch):
         ours, single = wadai.load(folder), wadai.analyze(path, tz=tz)
         print(f"  of a single run's top stories, the folder has {same_stories(single, ours)}")
         story_of = dict(ours.posts.select("id", "story").collect().rows())
-        held = [{story_of[post] for post in alert["sources"]} for alert in raised]
+        held = [{story_of[post["id"]] for post in alert["sources"]} for alert in raised]
         agreeing = sum(alert["story"] in own for alert, own in zip(raised, held, strict=True))
         print(f"  {agreeing} alerts have their posts' story; {held.count({None})} are in none")
 

@@ -26,7 +26,7 @@ def test_a_story_is_told_once_and_early(tmp_path):
     assert sorted(alert.words.split()) == sorted(FLOOD.split())
     so_far = own.filter(pl.col("time").is_between(alert.onset, alert.time))
     assert alert.posts == alert.accounts == len(so_far)
-    assert alert.headline == own.filter(id=next(iter(alert.sources)))["text"].item()
+    assert alert.headline == own.filter(id=alert.sources[0].id)["text"].item()
 
 
 def test_japanese(tmp_path):
@@ -103,7 +103,7 @@ def test_deleted_posts_are_no_evidence(tmp_path):
     posts, watcher = stream(about(FLOOD, 7, 6 * HOUR, 2)), lookout(tmp_path / "a")
     [alert] = see(lookout(tmp_path / "b"), posts)
     assert see(watcher, posts.filter(pl.col("time") < alert.time)) == []
-    watcher.memory.withdraw(list(alert.sources), [])
+    watcher.memory.withdraw([source.id for source in alert.sources], [])
     assert see(watcher, posts.filter(pl.col("time") >= alert.time)) == []
 
 

@@ -30,8 +30,9 @@ from read.streams.stream_helpers import START, Service, event
 
 import wadai
 from wadai.live import alerts as alerts_module
-from wadai.live import journal, loop, parameters
+from wadai.live import journal, loop, parameters, regrowing
 from wadai.read.streams import arrival
+from wadai.themes import routes
 
 POSTS = plain(stream(about(FLOOD, 150, 5 * HOUR, 60), about(STRIKE, 200, 9 * HOUR, 60)))
 
@@ -90,13 +91,13 @@ def test_a_second_replay_tells_and_adds_nothing(replayed, tmp_path):
 def test_forgetting_takes_posts_out_of_the_alerts(replayed, tmp_path):
     folder = shutil.copytree(replayed / "out", tmp_path / "out")
     flood, strike = logged(folder)
-    first = next(iter(strike["sources"]))
-    users = POSTS.filter(pl.col("id").is_in(list(flood["sources"])))["user"].to_list()
+    first = strike["sources"][0]["id"]
+    users = POSTS.filter(pl.col("id").is_in([s["id"] for s in flood["sources"]]))["user"].to_list()
     wadai.forget(folder, users=users, ids=[first], n_jobs=1)
     emptied, kept = logged(folder)
-    assert emptied == flood | {"headline": "", "words": "", "sources": {}}
+    assert emptied == flood | {"headline": "", "words": "", "sources": []}
     assert kept["headline"] == kept["words"] != ""
-    assert [first, *kept["sources"]] == [*strike["sources"]]
+    assert kept["sources"] == strike["sources"][1:]
     assert strike["headline"].encode() not in everything_in(folder)
 
 
@@ -112,6 +113,20 @@ def test_history_is_old_news_and_gives_its_stories_numbers(tmp_path):
         ("escalation", "sandbags"),
     ]
     assert "flood" in result.stories.filter(story=alerts[0]["story"])["words"].item()
+
+
+def test_themes_from_a_watchs_first_posts_are_fitted_again(tmp_path, monkeypatch):
+    for module in (regrowing, routes):
+        monkeypatch.setattr(module, "choose_n_themes", lambda n_texts: 2 + n_texts // 700)
+    themes = []
+    for some in (POSTS[:3], POSTS[3:-20], POSTS[-20:-10], POSTS[-10:]):
+        result = wadai.watch(tmp_path, some, replay=True, n_jobs=1)
+        themes.append(result.run["settings"]["topics"])
+    assert themes == [2, 2, 5, 5]
+    assert stored(tmp_path)["id"].equals(POSTS["id"])
+    assert result.run["counts"]["read"] == result.run["inputs"][0]["posts"] == len(POSTS)
+    assert result.stories.sort("story")["words"].str.contains("flood").to_list() == [True, False]
+    assert result.stories["story"].sort().to_list() == [1, 2]
 
 
 def test_a_codebook_alerts_and_is_measured(tmp_path):
@@ -195,7 +210,7 @@ def test_jetstream_with_a_gap_a_deletion_and_updates_beside_it(tmp_path, monkeyp
     with Service(behave) as service, watching(tmp_path, service.at("/subscribe")) as alerts:
         wait_for(lambda: alerts)
         wait_for((tmp_path / "stories.csv").exists)  # while it is still watching
-        first = next(iter(alerts[0].sources))
+        first = alerts[0].sources[0].id
         row = rows[int(first.rpartition("/k")[2])] | {"time": datetime.now(UTC)}
         monkeypatch.setattr(parameters, "SHORTEST_REST", 1e9)
         deletions.append(message(row, "delete"))

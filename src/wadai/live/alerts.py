@@ -18,6 +18,13 @@ from wadai.store.layout import Store
 FILE = "alerts.jsonl"
 
 
+class Source(msgspec.Struct):
+    """A post that an alert was written from, and those of the alert's words that it has."""
+
+    id: str
+    words: str
+
+
 class Alert(msgspec.Struct, kw_only=True):
     """News of a story, as a line of alerts.jsonl has it. docs/watch.md describes each field."""
 
@@ -33,7 +40,7 @@ class Alert(msgspec.Struct, kw_only=True):
     track: str | None = None
     category: str | None = None
     url: str | None = None
-    sources: dict[str, str] = {}
+    sources: list[Source] = []
 
     @property
     def title(self) -> str:
@@ -47,11 +54,11 @@ class Alert(msgspec.Struct, kw_only=True):
 
     def without(self, gone: set[str]) -> "Alert":
         """Take out what only some posts gave. The headline is from the first of the `sources`."""
-        sources = {post: words for post, words in self.sources.items() if post not in gone}
-        held = {word for words in sources.values() for word in words.split()}
+        sources = [source for source in self.sources if source.id not in gone]
+        held = {word for source in sources for word in source.words.split()}
         words = " ".join(word for word in self.words.split() if word in held)
         left = msgspec.structs.replace(self, sources=sources, words=words)
-        if self.headline == self.words or next(iter(self.sources), None) in gone:
+        if self.headline == self.words or sources[:1] != self.sources[:1]:
             left.headline, left.url = words, None
         return left
 
@@ -77,12 +84,12 @@ class AlertLog:
 
     def scrub(self, is_deleted: Callable[[pl.Series], Bools]) -> None:
         """Rewrite the lines that draw on deleted posts."""
-        ids = pl.Series([post for alert in self for post in alert.sources], dtype=pl.String)
+        ids = pl.Series([post.id for alert in self for post in alert.sources], dtype=pl.String)
         if not (gone := set(ids.filter(is_deleted(ids)))):
             return
 
         def scrubbed(line: bytes) -> bytes:
-            if (alert := _parse(line)) is None or gone.isdisjoint(alert.sources):
+            if (alert := _parse(line)) is None or gone.isdisjoint(s.id for s in alert.sources):
                 return line
             return msgspec.json.encode(alert.without(gone)) + b"\n"
 

@@ -27,6 +27,7 @@ class Standing(msgspec.Struct):
     """Where a watch stands."""
 
     cursor: dict[str, Any] | None = None
+    began_result: bool = False  # and did not find one in the folder
     entries: int = 0  # of the journal, so far
     clock: int | None = None  # of the last post that was judged
     newest: int | None = None  # the time from which --keep is counted
@@ -72,6 +73,7 @@ class Journal:
         standing = self.standing()
         if not self._state.exists():
             standing.entries = max(map(_number, self.files("*")), default=0)
+            standing.began_result = not (self.folder / "run.json").exists()
         for path in {*self._entries.iterdir()} - {*self.files("*", standing.entries)}:
             path.unlink()
         return standing
@@ -133,7 +135,8 @@ class Backlog(Arrival):
         if not piece:
             batch.remarks += self.batch.remarks
             return super().read(0, batch)
-        posts = pl.concat((scan(file).collect() for file in piece), how="diagonal")
+        posts = pl.concat([self.posts, *(scan(file).collect() for file in piece)], how="diagonal")
+        posts = posts.with_columns(pl.col("replaces", "generated").fill_null(False))  # in a part
         if self.since is not None:
             posts = batch.keep(posts, pl.col("time").dt.epoch("us") >= self.since, EXPIRED)
         return Arrival(self.name, posts).read(0, batch)

@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from wadai.job.state import State
 from wadai.live.alerts import AlertLog, scrub_alerts
 from wadai.live.files import OWN, take_story_numbers
 from wadai.live.journal import Backlog, Journal
+from wadai.live.regrowing import has_outgrown_themes, stories_by_post, without_posts
 from wadai.live.trimming import trim
 from wadai.read.merge import News
 from wadai.settings import Settings
@@ -49,18 +50,17 @@ class Watched(State):
 
     folder: Path = Path()
     draft: Path = Path()
+    claims: dict[str, int] = field(default_factory=dict)  # posts' ids, and their stories
 
     def number_stories(self, story: Ints, earlier: Ints, unused: int) -> Ints:
         alerts = [alert for alert in AlertLog(self.folder) if alert.story]
-        claims = {post: alert.story for alert in alerts for post in alert.sources}
+        claims = {post.id: alert.story for alert in alerts for post in alert.sources} | self.claims
         claimed = pl.col("id").replace_strict(claims, default=-1, return_dtype=pl.Int32)
         alerted = scan(Store(self.draft).parts).select(claimed).collect()["id"].to_numpy()
         unused = take_story_numbers(self.folder, 0)
         numbers = inherit(story, np.where(earlier >= 0, earlier, alerted), unused)
         n_new = max(int(numbers.max()) + 1 - unused, 0)
         first = take_story_numbers(self.folder, n_new)
-        # An alert's number stays taken, though no story has it yet.
-        self.run["unused"] = self.run.get("unused", {}) | {"story": first + n_new}
         return np.where(numbers >= unused, numbers + (first - unused), numbers)
 
 
@@ -97,24 +97,30 @@ def store_journal(order: Order) -> None:
             )
             old.settings = replace(old.settings, track=order.settings["track"])
             old.codebook = old.codebook or order.codebook
-            state = Watched(**vars(trim(old, since, Store(draft))), folder=folder, draft=draft)
+            if old.store and standing.began_result and has_outgrown_themes(old):
+                backlog.files, claims = old.store.parts + files, stories_by_post(old)
+                start = without_posts(old)
+            else:
+                start, claims = trim(old, since, Store(draft)), {}
+            state = Watched(**vars(start), folder=folder, draft=draft, claims=claims)
             run_job([backlog], {"tz": state.settings.tz}, state, Store(draft), workers)
-            _join_inputs(Store(draft))
+            _amend_record(Store(draft), take_story_numbers(folder, 0))
             for name in tables:
                 drop_accounts(folder / name, old, Store(draft))
-            old.corpus = state.corpus = None  # Windows cannot move a file that is still mapped
+            old.corpus = start.corpus = state.corpus = None  # Windows cannot move a mapped file
         scrub_alerts(folder)
         for path in journal.files("*", standing.entries):
             path.unlink()
 
 
-def _join_inputs(draft: Store) -> None:
-    """List a source once in run.json, however many updates it has had."""
+def _amend_record(draft: Store, unused: int) -> None:
+    """Keep alerts' numbers taken, and list a source once, however many updates it has had."""
     run = draft.read_run()
+    run["unused"]["story"] = unused
     *earlier, last = run["inputs"]
     if earlier and earlier[-1] | {"posts": 0} == last | {"posts": 0}:
-        earlier[-1]["posts"] += last["posts"]
-        draft.write_run(run | {"inputs": earlier})
+        earlier[-1]["posts"] += run["inputs"].pop()["posts"]
+    draft.write_run(run)
 
 
 def _main() -> None:

@@ -8,6 +8,7 @@ import polars as pl
 from wadai.core.arrays import Ints
 from wadai.describe.headlines import choose_headlines
 from wadai.describe.portraits import N_WORDS
+from wadai.live.alerts import Source
 from wadai.live.desk import Find
 from wadai.live.memory import Recent, words_of
 from wadai.text.tokenizer import Tokenizer
@@ -41,7 +42,7 @@ def tell(finds: list[Find], recent: Recent, tokenizer: Tokenizer) -> list[dict[s
     return [
         _counts(find.gathered.members, recent)
         | {"words": words, "headline": headline or words, "url": url}
-        | {"sources": dict(zip(ids, held, strict=True))}
+        | {"sources": [*map(Source, ids, held)]}
         for find, (_, ids, held, words, headline, url) in zip(finds, rows.rows(), strict=True)
     ]
 

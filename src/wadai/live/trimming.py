@@ -28,7 +28,7 @@ def trim(old: State, since: int | None, draft: Store) -> State:
     skipped = Counter(counts["skipped"]) + Counter({EXPIRED: len(rows)})
     run = old.run | {"counts": counts | {"posts": old.n_posts - len(rows), "skipped": skipped}}
     if len(rows) == old.n_posts:
-        kept = {name: getattr(old, name) for name in ("pages", "deletions", "codebook")}
+        kept = {name: getattr(old, name) for name in ("edits", "pages", "deletions", "codebook")}
         return State(old.settings, old.users, run=run, **kept)
     copy = Store(draft.scratch / "trimmed")
     carry(old.store.folder / "store", copy.folder / "store")
