@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 import wadai
 from wadai import WadaiError
 from wadai.cli import app
+from wadai.report.language import Say
 from wadai.report.methods import methods
 from wadai.report.view import View
 from wadai.synthetic import generate
@@ -97,6 +98,8 @@ def test_a_spoilt_file_of_edits_is_explained(folder, saved):
         (["--rename", "Health"], "lacks a topic number"),
         (["--rename", "1=Fine", "--hide", "999"], "no topic 999"),
         (["-o", "out/bursts.csv"], "not a report"),
+        (["--show", "9999"], "no topic 9999"),
+        (["--language", "fr"], "en or ja"),
         (["-o", "out"], "not a report"),
         (["-o", "out/bursts.csv/page.html"], "Cannot write"),
         (["-o", "out/report-private.html"], "add --private"),
@@ -118,7 +121,7 @@ def test_the_private_page_of_a_run_holds_no_post_or_account(original, folder, tm
     assert len(original.bursts) and examples["user"][0] in text(target)
     report(folder, "-o", target, "--private")
     page = text(target)
-    own = page[: page.rindex("<script>")]  # Plotly follows
+    own = page
     assert [secret for secret in secrets if secret in own] == []
 
 
@@ -126,13 +129,17 @@ def test_the_private_page_of_a_run_holds_no_post_or_account(original, folder, tm
     ("settings", "said", "unsaid"),
     [
         ({}, "Biterm Topic Model (Cheng et al., 2014) with 4 themes and", "Kleinberg"),
-        ({"false_discovery_rate": 0.001}, "rate of 0.1%", "rate of 5%"),
-        ({"events": False}, "distinct accounts exceed a negative binomial", "event"),
+        (
+            {"false_discovery_rate": 0.001},
+            "q-values at 0.1%; that is a threshold, and no guarantee",
+            " 5%",
+        ),
+        ({"events": False}, "exceeds a negative binomial", "stories"),
         ({"detector": "sigma"}, "100 posts and the mean of all earlier", "A theme bursts"),
         (
             {"detector": "sigma-others", "min_burst_posts": 7},
             "7 posts and the mean of all other",
-            "earlier",
+            "all earlier",
         ),
         ({"detector": "kleinberg"}, "Kleinberg's (2003)", "standard deviations"),
         ({"model": "hashtag-lda", "min_pool_posts": 3, "events": False}, "Gibbs", "Biterm"),
@@ -151,7 +158,7 @@ def test_the_private_page_of_a_run_holds_no_post_or_account(original, folder, tm
 def test_the_methods_follow_the_settings(original, settings, said, unsaid):
     result = wadai.load(original.folder)
     result.run["settings"] |= settings
-    paragraph = methods(View(result))
+    paragraph = methods(Say(), View(result))
     assert said in paragraph
     assert unsaid not in paragraph
     assert wadai.__version__ in paragraph

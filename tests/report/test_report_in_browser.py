@@ -1,217 +1,160 @@
-"""The page in a real browser. Every test also fails on a console error or a network request."""
+"""report.html in a real browser."""
 
-import csv
-import shutil
+import shlex
 from xml.etree import ElementTree
 
-import polars as pl
 import pytest
-from report.stand_in import make_result
+from report.browsing import chromium, drawn, expect, go, ranks, saved, saved_rows, tab
+from report.planted import FORMULA, MARKUP, planted, story_of
+from typer.testing import CliRunner
 
-from wadai.report.page import render
-
-sync_api = pytest.importorskip("playwright.sync_api")
-expect = sync_api.expect
-
-HOSTILE = [
-    "javascript:alert(1)//</script><script>alert(1)</script><!--<script>",
-    '<img/src=x/onerror=alert(1)><a/href="https://posts.invalid">{{7*7}}%{y}${7*7}&lt;',
-]
+from wadai.cli import app
+from wadai.report import data, page
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("Chromium is not on PATH")
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
-    # A reader far from the run's zone must see the run's times.
-    context = browser.new_context(timezone_id="America/Los_Angeles", offline=True)
-    page, faults = context.new_page(), []
-    local = ("file:", "data:", "blob:")
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
-
-    def visit(result, fragment="", width=1440, **options):
-        path = tmp_path / "report.html"
-        path.write_text(render(result, **options), "utf-8")
-        page.set_viewport_size({"width": width, "height": 900})
-        page.goto(path.as_uri() + fragment)
-        page.wait_for_selector("#timeline .main-svg")
-        return page
-
-    yield visit
-    context.close()
-    assert faults == []
+def report(browser):
+    with tab(browser, (planted().folder / "report.html").as_uri(), offline=True) as opened:
+        yield opened
 
 
-def ranks(page):
-    return [int(text) for text in page.locator("#bursts .row .number").all_text_contents()]
+def test_the_search_finds_whole_words_among_all_that_a_story_says_often(report):
+    flood, quake = story_of("levee"), story_of("地震")
+    assert "tulip" not in flood["words"] + flood["headline"]
+    for typed, found in {
+        "TULIP levees": [flood],
+        "＃FloodWatch": [flood],
+        "eve": [],
+        "津波": [quake],
+        ".*": [],
+    }.items():
+        report.fill("[name=words]", typed)
+        assert ranks(report) == [story["rank"] for story in found], typed
 
 
-def saved(page, selector):
-    with page.expect_download() as download:
-        page.click(selector)
-    return download.value.path()
+def test_the_address_holds_the_whole_view(report):
+    everything, strike = ranks(report), story_of("picket")
+    report.select_option("[name=who]", "drink=Tea")
+    assert ranks(report) == [strike["rank"]]
+    report.reload()
+    assert ranks(report) == [strike["rank"]]
+    report.click(".row .title")
+    expect(report.locator(".kicker")).to_contain_text(f"Story {strike['story']}")
+    report.go_back()
+    expect(report.locator("[name=who]")).to_have_value("drink=Tea")
+    assert ranks(report) == [strike["rank"]]
+    report.go_back()
+    assert ranks(report) == everything
 
 
-def saved_rows(page, selector):
-    with saved(page, selector).open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+def test_a_wrong_address_is_told_its_cause(report):
+    for fragment, cause in {
+        "stories?from=2025-03-20&to=2025-03-10": "“From” is after “To”",
+        "burst-0": "There is no burst 0",
+        "story-constructor": "There is no story constructor",
+        "search": "There is no such page",
+    }.items():
+        expect(go(report, fragment).locator("[role=alert]")).to_contain_text(cause)
 
 
-def test_search_and_filters(visit):
-    page = visit(make_result())
-    expect(page.locator("h1")).to_have_text("3 bursts in 25,000 posts")
-    expect(page.locator("#timeline .annotation")).to_have_count(3)
-    for words, found in {"SMOKE fire": [1], "＃大雪": [2], "ﾊﾞｽ": [2], ".*": []}.items():
-        page.fill("[name=words]", words)
-        assert ranks(page) == found
-    expect(page.locator("#lost")).to_contain_text("No burst matches")
+def test_a_story_zooms_to_minutes_by_keyboard_and_saves_what_is_shown(report):
+    quake = story_of("地震")
+    go(report, f"story-{quake['story']}")
+    expect(report.locator("h1")).to_have_attribute("lang", "ja")
+    expect(report.locator(".facts")).to_contain_text(f"{quake['onset']:%-d %b %Y, %H:%M}")
+    bars = saved_rows(report, ".tall >> text=CSV")
+    assert sum(int(bar["In this story"]) for bar in bars) == quake["posts"]
+    for _ in range(3):
+        report.press(".tall .plot", "+")
+        drawn(report)
+    expect(report.locator(".tall figcaption b")).to_have_text("Posts per minute")
+    expect(report.locator(".tall .plot")).to_contain_text("14 Mar 2025")
+    minutes = saved_rows(report, ".tall >> text=CSV")
+    assert bars[0]["since"] < minutes[0]["since"] < minutes[-1]["until"] < bars[-1]["until"]
 
-    for name, label, found in [
-        ("kind", "News events", [1, 2]),
-        ("kind", "Still rising", [3]),
-        ("recurs", "One-off", [1, 2]),
-        ("recurs", "Weekly", [3]),
-        ("who", "First: Tea", [1, 3]),
-        ("order", "Newest first", [3, 2, 1]),
-    ]:
-        page.click("[type=reset]")
-        page.select_option(f"[name={name}]", label=label)
-        assert ranks(page) == found
-
-    page.fill("[name=from]", "2025-03-23")
-    page.fill("[name=to]", "2025-03-23")
-    assert ranks(page) == [2]
-    expect(page.locator("#timeline .annotation")).to_have_text(["2 バス 運休"])
-    page.get_by_role("button", name="led by Tea").click()
-    assert ranks(page) == [2]
-    expect(page.locator("[name=from]")).to_have_value("2025-03-03")
+    picture = ElementTree.parse(saved(report, ".tall >> text=SVG")).getroot()
+    assert "America/New_York" in "".join(picture.itertext())
+    assert saved(report, ".tall >> text=PNG").read_bytes().startswith(b"\x89PNG")
 
 
-def test_choosing_a_burst_by_mouse_and_by_keyboard(visit):
-    page = visit(make_result())
-    detail = page.locator("#bursts .detail")
-    page.click("#bursts .row >> nth=1")
-    assert page.url.endswith("#burst-2")
-    for text in [
-        "412 posts from 233 accounts, 38 times the usual",
-        "A single account wrote 45%",
-        "account_0 · 23 Mar 2025, 09:00",
-        "voice_0",
-        "#大雪120",
-        "Tea Led80%50%1.6×186",
-        "Led by party Tea (80%, usually 50%)",
-    ]:
-        expect(detail).to_contain_text(text)
-    expect(detail.locator(".post a").first).to_have_attribute("href", "https://posts.invalid/0")
-
-    page.keyboard.press("ArrowDown")
-    expect(detail).to_contain_text("Still rising")
-    page.keyboard.press("Tab")
-    expect(detail.get_by_text("Copy link")).to_be_focused()
-
-    page.click("#timeline .annotation >> text=harbour fire", force=True)
-    expect(detail.locator("h3")).to_have_text("harbour fire")
+def test_a_finger_zooms_the_timeline_and_that_narrows_the_list(browser):
+    address = (planted().folder / "report.html").as_uri()
+    with tab(browser, address, width=390, has_touch=True) as phone:
+        box, screen = phone.locator(".plot").bounding_box(), phone.context.new_cdp_session(phone)
+        for step, part in (("Start", 0.56), ("Move", 0.6), ("Move", 0.68), ("End", None)):
+            at = part and [{"x": box["x"] + part * box["width"], "y": box["y"] + 220}]
+            screen.send(
+                "Input.dispatchTouchEvent", {"type": f"touch{step}", "touchPoints": at or []}
+            )
+        expect(phone.locator("[name=from]")).not_to_have_value("")
+        assert ranks(phone) == [story_of("levee")["rank"]]
+        for fragment in (
+            "",
+            f"story-{story_of('picket')['story']}",
+            "who",
+            "category-water",
+            "theme-0",
+        ):
+            assert go(phone, fragment).evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_dragging_across_the_timeline_narrows_the_list(visit):
-    page = visit(make_result())
-    box = page.locator("#timeline .nsewdrag").bounding_box()
-    y = box["y"] + box["height"] / 2
-    page.mouse.move(box["x"] + box["width"] * 0.41, y)
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] * 0.91, y, steps=3)
-    page.mouse.up()
-    expect(page.locator("[name=from]")).to_have_value("2025-03-19")
-    assert ranks(page) == [2, 3]
-    expect(page.locator("#timeline .annotation")).to_have_count(2)
-    page.mouse.dblclick(box["x"] + 200, y, delay=30)
-    expect(page.locator("#bursts .row")).to_have_count(3)
+def test_the_report_names_the_command_that_gives_the_posts(report):
+    flood = story_of("levee")
+    go(report, f"story-{flood['story']}").click(".query .count")
+    words = shlex.split(report.locator(".command code").first.text_content())
+    assert words[:3] == ["wadai", "posts", "DIR"]
+    written = CliRunner().invoke(app, ["posts", str(planted().folder), *words[3:-2]]).stdout
+    assert len(written.splitlines()) - 1 == flood["query_posts"]
 
 
-def test_links_lead_to_a_burst_on_a_phone(visit):
-    page = visit(make_result(60), "#burst-47", width=400)
-    expect(page.locator("#bursts .kicker")).to_contain_text("Burst 47")
-    expect(page.locator("#bursts h3")).to_be_in_viewport()
-    assert page.evaluate("document.documentElement.scrollWidth") == 400
-
-    page.fill("[name=words]", "quiz")
-    page.click("#groups a")
-    expect(page.locator("#bursts .kicker")).to_contain_text("Burst 2")
-    page.evaluate("location.hash = 'theme-1'")
-    expect(page.locator("#themes h3")).to_have_text("pub evening")
-    page.evaluate("location.hash = 'burst-61'")
-    expect(page.locator("#lost")).to_contain_text("Burst 61 is not on this page")
+def test_what_users_wrote_stays_text(report):
+    go(report, f"story-{story_of('picket')['story']}")
+    expect(report.locator(".post blockquote").first).to_contain_text(MARKUP)
+    expect(report.locator("table .user").first).to_have_text(MARKUP)
+    assert report.locator("img, a[href]:not([href^='#'])").count() == 0
+    go(report, f"story-{story_of('levee')['story']}")
+    assert MARKUP in saved_rows(report, "section figure >> text=CSV")[0]
 
 
-def test_saving_charts_and_tables(visit):
-    page = visit(make_result(text=" =1+1"))
-    picture = ElementTree.parse(saved(page, "#timeline >> text=SVG")).getroot()
-    assert "Asia/Tokyo" in "".join(picture.itertext())
-    assert saved(page, "#bursts .detail >> text=PNG").read_bytes().startswith(b"\x89PNG")
-
-    peak = saved_rows(page, "#bursts figure >> text=CSV")[9]
-    assert (peak["time (Asia/Tokyo)"], peak["posts"]) == ("2025-03-13 00:00:00", "412")
-    for button, column in [("bursts", "words"), ("themes", "label"), ("groups", "group")]:
-        assert saved_rows(page, f"#save-{button}")[0][column] == "' =1+1"
-
-
-@pytest.mark.parametrize("text", HOSTILE)
-def test_what_users_wrote_stays_text(visit, text):
-    page = visit(make_result(text=text))
-    for place in [
-        "#bursts h3",
-        ".post b",
-        "blockquote",
-        "#themes h3",
-        "#words h3",
-        ".favourites a[href='#theme-0']",
-        ".bars th >> nth=-1",
-    ]:
-        expect(page.locator(place).first).to_have_text(text)
-    label = page.locator("#timeline .annotation").first.text_content()
-    assert label[2:].startswith(text[:15])
-    assert page.locator("img, a:not([href^='#'])").count() == 0
-    picture = ElementTree.parse(saved(page, "#bursts .detail >> text=SVG")).getroot()
-    assert text in "".join(picture.itertext())
+def test_an_empty_list_is_saved_with_its_header_and_a_formula_as_text(browser, tmp_path):
+    result = planted()
+    topic = result.topics.filter(kind="event", story=story_of("levee")["story"]).sort("posts")[
+        "topic"
+    ][-1]
+    (path := tmp_path / "page.html").write_bytes(page.render(result, page.Edits({topic: FORMULA})))
+    with tab(browser, path.as_uri() + "#stories?words=levee") as report:
+        assert saved_rows(report, "text=Save as CSV")[0]["name"] == f"'{FORMULA}"
+        go(report, "stories?words=nothing")
+        assert saved(report, "text=Save as CSV").read_text("utf-8-sig").startswith('"rank","story"')
 
 
-def test_a_result_with_no_bursts_says_so(visit):
-    page = visit(make_result(0), "#burst-1")
-    expect(page.locator("h1")).to_contain_text("No bursts")
-    expect(page.locator("#bursts")).to_contain_text("No topic rose far enough")
-    expect(page.locator("#themes .main-svg").first).to_be_visible()
-    expect(page.locator("#groups .favourites")).to_have_count(2)
+@pytest.mark.parametrize("private", [False, True])
+def test_every_page_opens_in_japanese_and_in_the_dark(browser, tmp_path, private):
+    (path := tmp_path / "page.html").write_bytes(page.render(planted(), private=private))
+    pages = ["bursts", "burst-1", f"story-{story_of('levee')['story']}", "themes", "theme-1", "who"]
+    pages += ["categories", "category-water", "campaigns", "campaign-1", "tracked", "methods"]
+    with tab(browser, path.as_uri() + "?language=ja&scheme=dark") as report:
+        expect(report.locator("html")).to_have_attribute("lang", "ja")
+        expect(report.locator("body")).to_have_css("background-color", "rgb(23, 22, 21)")
+        for fragment in pages:
+            text = go(report, fragment).inner_text("main")
+            assert not any(
+                sign in text for sign in ("見つかりません", "undefined", "NaN", "null")
+            ), text
 
 
-def test_a_group_has_its_themes_and_its_most_one_sided_bursts_first(visit):
-    result = make_result()
-    tea = pl.col("group") == "Tea"
-    result.groups = result.groups.with_columns(
-        led=tea,
-        posts=300,
-        share=pl.col("rank").replace_strict({1: 0.4, 2: 0.99, 3: 0.8}),
-        usual_share=0.2,
-    )
-    page = visit(result)
-    expect(page.locator("#bursts .detail")).to_contain_text("More than usual came from party Tea")
-    row = page.locator("#groups tbody tr").first
-    expect(row.locator(".led a")).to_have_text(["バス 運休", "quiz night", "harbour fire"])
-    expect(row.locator(".favourites li")).to_have_text(["pub evening 90%, usually 30%"])
-    row.locator(".favourites a").click()
-    expect(page.locator("#themes h3")).to_have_text("pub evening")
-
-
-def test_the_private_page_works_without_posts(visit):
-    page = visit(make_result(), private=True)
-    expect(page.locator("#bursts .detail")).to_contain_text("Words that rose")
-    assert page.locator(".post").count() == 0
+def test_a_story_that_did_not_fit_keeps_its_figures_and_names_the_explorer(
+    browser, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(data, "MOST_BYTES", 0)
+    (path := tmp_path / "page.html").write_bytes(page.render(planted()))
+    flood = story_of("levee")
+    with tab(browser, f"{path.as_uri()}#story-{flood['story']}") as report:
+        expect(report.locator(".facts .count")).to_have_text(str(flood["posts"]))
+        expect(report.locator(".command")).to_contain_text("wadai open")

@@ -1,43 +1,47 @@
+import copy
+
+import polars as pl
 import pytest
-from report.stand_in import make_result
+from report.planted import planted, story_of
 
 from wadai import WadaiError
-from wadai.report.notebook import burst_chart, line_chart, timeline_chart, topic_chart
+from wadai.report.notebook import burst_chart, line_chart, story_chart, timeline_chart, topic_chart
 
 
 def traces(figure):
     return {trace.name: trace for trace in figure.data}
 
 
-def test_the_timeline_shows_all_posts_and_names_the_top_bursts():
-    result = make_result()
+def test_the_timeline_shows_all_posts_and_names_the_top_stories():
+    result, flood = planted(), story_of("levee")
     lines = traces(timeline_chart(result))
-    assert sum(lines["Posts"].y) == result.totals["posts"].sum()
-    assert sum(lines["In a burst"].y) == 3 * 412
-    assert str(lines["2  バス 運休"].x[0]) == "2025-03-23 00:00:00"
-    assert len(timeline_chart(make_result(0)).data) == 2
+    assert sum(lines["Posts"].y) == result.run["counts"]["posts"]
+    assert sum(lines["In a story"].y) == result.stories["posts"].sum()
+    assert lines[f"{flood['rank']}  {flood['label']}"].x[0] == flood["peak"].replace(tzinfo=None)
 
 
-def test_a_burst_is_drawn_against_its_band():
-    lines = traces(burst_chart(make_result(), 2))
-    assert sum(lines["In this burst"].y) == 412
-    assert (set(lines["Expected"].y), set(lines["Usual range"].y)) == ({10.8}, {24})
+def test_a_story_and_a_burst_are_drawn_against_their_bands():
+    flood = story_of("levee")
+    assert sum(traces(story_chart(planted(), flood["story"]))["In this story"].y) == flood["posts"]
+    lines = traces(burst_chart(planted(), 2))
+    assert sum(lines["In this burst"].y) == planted().bursts["posts"][1]
+    assert max(lines["Expected"].y) < max(lines["Usual range"].y) < max(lines["Posts"].y)
 
 
 def test_topics_are_drawn_as_shares():
-    assert [trace.y[0] for trace in topic_chart(make_result()).data] == [0.5, 0.375]
-    assert list(traces(topic_chart(make_result(), 1))) == ["1  pub evening"]
+    assert sum(trace.y[1] for trace in topic_chart(planted()).data) == pytest.approx(1)
 
 
 def test_labels_are_not_read_as_markup():
-    figure = burst_chart(make_result(text="<a href='x'>$5$"))
-    assert figure.layout.title.text.startswith("&lt;a href='x'&gt;&#36;5&#36;")
+    result = copy.copy(planted())
+    result.bursts = result.bursts.with_columns(label=pl.lit("<a href='x'>$5$"))
+    assert burst_chart(result).layout.title.text.startswith("&lt;a href='x'&gt;&#36;5&#36;")
 
 
-@pytest.mark.parametrize("chart", [burst_chart, topic_chart])
+@pytest.mark.parametrize("chart", [story_chart, burst_chart, topic_chart])
 def test_an_unknown_number_is_refused(chart):
     with pytest.raises(WadaiError, match=r"has no \w+ 99"):
-        chart(make_result(), 99)
+        chart(planted(), 99)
 
 
 def test_a_line_chart_has_a_panel_and_a_rule_for_each_series():

@@ -43,11 +43,14 @@ def _correct(folder: Folder, values: Values) -> object:
         rank = ranks[0] if len(ranks) else None
         return make_correction(posts, asked.action, asked.story, rank, asked.into, asked.name, rows)
 
-    add_correction(folder.path, folder.answer(anchor))
+    correction = folder.answer(anchor)
+    folder.await_writer()
+    add_correction(folder.path, correction)
     return {"place": len(Edits.read(folder.path).corrections) - 1}
 
 
 def _undo(folder: Folder, values: Values) -> object:
+    folder.await_writer()
     undo_correction(folder.path, msgspec.convert(values.get("place"), int))
     return {}
 

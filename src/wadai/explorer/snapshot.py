@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from filelock import FileLock
 from xxhash import xxh3_64_hexdigest
 
 from wadai.core import ledger
@@ -21,6 +22,7 @@ from wadai.store.selection import Posts
 
 Answer = TypeVar("Answer")
 TRIES = 5
+PATIENCE = 300  # seconds
 
 
 class Snapshot:
@@ -62,6 +64,11 @@ class Folder:
                 if self.version() == version:
                     return answer
         raise WadaiError("The result is being replaced faster than it can be read; try again.")
+
+    def await_writer(self) -> None:
+        """Let an update that is under way end, so that a change is not refused."""
+        with suppress(OSError), FileLock(self.path / ledger.HIDDEN / "lock", timeout=PATIENCE):
+            pass
 
     def warm(self) -> None:
         with suppress(WadaiError):  # it is said when a page needs what failed

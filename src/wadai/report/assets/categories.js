@@ -124,7 +124,10 @@ export async function categoryPage(category) {
     section(
       say("Words that it learnt"),
       say("`wadai codebook` accepts or bars them."),
-      chips(tables.words?.word ?? [], selection),
+      chips(
+        (tables.words?.word ?? []).slice(0, 30).map((word) => word.replaceAll('"', "")),
+        selection,
+      ),
     ),
   ];
   const main = [

@@ -199,6 +199,8 @@ export function chart({ name, title, home = wholeSpan(), marks = () => [], views
     return redraw();
   });
   new ResizeObserver(redraw).observe(plot);
-  const tools = [viewTools, [zoomTools, back], saveTools].map((some) => some.length > 0 && el("span.tools", {}, some));
-  return el("figure", {}, el("figcaption", {}, caption, tools), plot, readout);
+  const [named, zooms, saves] = [viewTools, [zoomTools, back], saveTools].map(
+    (some) => some.length > 0 && el("span.tools", {}, some),
+  );
+  return el("figure", {}, el("figcaption", {}, caption, named, zooms), plot, el("div.foot", {}, readout, saves));
 }

@@ -9,10 +9,10 @@ import { percent, whole } from "./language.js";
 const MARGIN = { left: 46, right: 12, top: 8, bottom: 38 };
 
 function scaleSteps(highest, least) {
-  const power = 10 ** Math.floor(Math.log10(highest / 4));
+  const power = 10 ** Math.floor(Math.log10(highest / 5));
   const step = Math.max(
     least,
-    [1, 2, 5, 10].map((digit) => digit * power).find((size) => highest / size <= 4.5),
+    [1, 2, 5, 10].map((digit) => digit * power).find((size) => highest / size <= 5.5),
   );
   return Array.from({ length: Math.floor(highest / step) + 1 }, (_, place) => place * step);
 }

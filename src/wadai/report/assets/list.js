@@ -53,7 +53,7 @@ export function listRow(row) {
   const facts = [
     spanOf(row.onset, row.end),
     counted(row.posts, selectionFor(row)),
-    row.ratio != null && say("{ratio} usual", { ratio: times(row.ratio) }),
+    row.ratio != null && el("span.unbroken", {}, say("{ratio} usual", { ratio: times(row.ratio) })),
   ];
   const text = [
     written("a.title", title, { href: addressOf(row) }),

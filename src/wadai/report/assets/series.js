@@ -63,7 +63,9 @@ function levelBetween({ times, values }, edges) {
 
 export async function barsOf({ layers, usual, mostBars = Infinity }, span, width) {
   // Intervals cannot be added up, so shares keep the run's bins.
-  const unit = layers[0].estimate ? data.bin : chooseUnit(layers.at(-1), span, Math.min(mostBars, width / 6), width);
+  const unit = layers[0].estimate
+    ? data.bin
+    : chooseUnit(layers.at(-1), span, Math.min(mostBars, Math.max(width / 6, 110)), width);
   const edges = edgesFor(unit, span);
   const count = async (layer) => {
     const isStored = layer.stored && fits(layer.stored, unit);

@@ -141,7 +141,8 @@ function ownChart(row, tables, selection, marks) {
 /** A story's bursts and moments in order of time: those within the zoom, and at first the largest. */
 function inOrder(row, tables, home) {
   const bursts = rows(tables.bursts).map((burst) => ({ ...burst, kind: "event" }));
-  const steps = [...bursts, ...rows(tables.moments)];
+  const isOwnBurst = (moment) => bursts.some(({ onset, posts }) => onset === moment.onset && posts === moment.posts);
+  const steps = [...bursts, ...rows(tables.moments).filter((moment) => !isOwnBurst(moment))];
   const carriers = rows(tables.moment_carriers);
   const item = (step) => {
     const selection = isBurst(step) ? { burst: step.rank } : { moment: step.moment };
