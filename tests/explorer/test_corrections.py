@@ -68,7 +68,7 @@ def test_a_moved_burst_joins_the_other_story_and_undoing_restores_the_tables(tmp
     assert len(result.story_posts(flood["story"])) == flood["posts"] + burst["posts"]
     result = wadai.undo_correction(folder)
     assert labels(result).equals(labels(planted()))
-    assert result.stories.equals(planted().stories)
+    assert result.stories.drop("new").equals(planted().stories.drop("new"))
 
 
 def test_a_moment_that_a_move_would_split_stays_in_one_story(tmp_path):

@@ -1,4 +1,4 @@
-"""A real browser. A test that uses it also fails on a script's error, a dialog or a stray request."""
+"""A real browser. A test also fails on a script's error, a dialog or a stray request."""
 
 import csv
 import shutil
@@ -8,7 +8,7 @@ import pytest
 
 sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @contextmanager

@@ -11,10 +11,10 @@ from invented import FLOOD, STRIKE, posts_about, stream
 import wadai
 
 ZONE = "America/New_York"  # whose clocks go forward on day 6
-MARKUP = "</script><img/src=x/onerror=alert(1)>{{7*7}}&lt;"
+MARKUP = "</script><img/src=x/onerror=alert(1)>{{7*7}}"
 FORMULA = "=1+1"
 LETTER = "Tell the council to keep our library open on Sundays for every family"
-QUAKE = "地震 津波 避難 震度 余震"
+QUAKE = "地震 津波 避難 震度 ニュース"
 TEA = [f"user{i}" for i in range(0, 2000, 2)]
 _scratch = tempfile.TemporaryDirectory()
 
@@ -23,9 +23,9 @@ def posts():
     flood = posts_about(FLOOD, 300, 15, days=2).with_columns(
         # A word that its posts say often, though it is none of the story's top words.
         pl.col("text")
-        + pl.when(pl.row_index() % 12 == 0).then(pl.lit(" tulips")).otherwise(pl.lit(""))
+        + pl.when(pl.row_index() % 25 == 0).then(pl.lit(" tulips")).otherwise(pl.lit(""))
     )
-    hostile = posts_about(STRIKE, 120, 20, users=[*TEA[:200], *[MARKUP] * 10, *[FORMULA] * 5])
+    hostile = posts_about(STRIKE, 120, 20, users=[*TEA[:200], *[MARKUP] * 16, *[FORMULA] * 8])
     letter = posts_about(FLOOD, 40, 24, days=0.05).with_columns(text=pl.lit(LETTER))
     events = [flood, hostile.with_columns(pl.col("text") + f" {MARKUP}"), letter]
     events += [

@@ -67,6 +67,7 @@ def test_no_planted_name_is_in_any_byte_of_the_private_page(tmp_path):
 @pytest.mark.parametrize("name", ["event", "weekly", "120"])
 def test_an_account_named_like_one_of_wadais_own_words_spoils_nothing(name):
     result = copy.copy(planted())
+    result.account_names = lambda: pl.Series(["nobody"])
     plain = render(result, private=True)
     result.account_names = lambda: pl.Series([name])
     assert render(result, private=True) == plain
@@ -77,7 +78,7 @@ def test_a_name_of_two_words_goes_and_the_small_groups_are_owned_up_to():
     result.account_names = lambda: pl.Series(["Quiz Night"])
     few = pl.when(pl.col("group") == "Tea").then(2).otherwise("accounts").alias("accounts")
     for name, table in vars(planted()).items():
-        if isinstance(table, pl.DataFrame) and "group" in table.columns:
+        if isinstance(table, pl.DataFrame) and {"group", "accounts"} <= {*table.columns}:
             setattr(result, name, table.with_columns(few))
     page = render(result, Edits({0: "quiz night", 1: "pub quiz"}), private=True).decode()
     assert "quiz night" not in page
@@ -108,6 +109,7 @@ def test_text_that_is_not_listed_as_safe_stays_out():
     result = copy.copy(planted())
     result.bursts = result.bursts.with_columns(said=pl.lit("a post's own words"))
     result.run = result.run | {"settings": result.run["settings"] | {"some_file": "/home/ann/a"}}
+    result.account_names = planted().account_names
     shown = redact(result, Edits()).result
     assert not shown.bursts["said"].count()
     assert shown.run["settings"]["some_file"] is None

@@ -151,7 +151,7 @@ def test_the_private_page_of_a_run_holds_no_post_or_account(original, folder, tm
         (
             {"reading": {"lang": ["ja"], "no_reposts": True}},
             "language ja and were not reposts",
-            "query",
+            "matched",
         ),
     ],
 )

@@ -87,7 +87,7 @@ def batches(
     chosen = ordering.page(selection, order, fold=fold)
     for start in range(0, max(len(chosen), 1), BATCH):
         some = chosen.slice(start, BATCH)
-        posts = ordering.posts.read(some["row"].to_numpy()).hstack(some.get_columns()[1:])
+        posts = ordering.posts.read(some["row"].to_numpy()).hstack(some.drop("row").get_columns())
         yield posts.select(*_FIRST, pl.exclude(*_FIRST, "tokens"))
 
 
