@@ -5,7 +5,6 @@ python benchmarks/report.py [DIR]
 DIR is a result of the Congress posts with their users file; without it, one is made first.
 """
 
-import copy
 import shutil
 import sys
 import tempfile
@@ -13,7 +12,6 @@ import time
 from pathlib import Path
 from statistics import median
 
-import polars as pl
 from common import DATA, WADAI, measure
 from playwright.sync_api import sync_playwright
 
@@ -23,17 +21,6 @@ from wadai.report.page import render
 ROUNDS = 3
 
 
-def multiplied(result, times):
-    """Return the result with each burst repeated under new ranks."""
-    larger = copy.copy(result)
-    for name in ("bursts", "series", "examples", "voices", "groups"):
-        table = getattr(result, name)
-        ranks = [pl.col("rank") + n * len(result.bursts) for n in range(1, times)]
-        copies = [table.drop_nulls("rank").with_columns(rank) for rank in ranks]
-        setattr(larger, name, pl.concat([table, *copies]))
-    return larger
-
-
 def seconds(action):
     start = time.perf_counter()
     action()
@@ -41,16 +28,19 @@ def seconds(action):
 
 
 def opening(browser, path):
-    """Time a fresh page until both of its first charts are drawn, and then a search."""
+    """Time a fresh page until its timeline and its list are drawn, and then a search."""
     with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
         page = context.new_page()
 
         def load():
             page.goto(path.as_uri())
-            page.wait_for_selector("#timeline .annotation")
-            page.wait_for_selector("#bursts .detail .annotation")
+            page.wait_for_selector("main[aria-busy=false] .flag")
 
-        return seconds(load), seconds(lambda: page.fill("[name=words]", "vote"))
+        def search():
+            page.fill("[name=words]", "vote")
+            page.wait_for_selector(".heading [role=status]:has-text('match')")
+
+        return seconds(load), seconds(search)
 
 
 def main(scratch):
@@ -64,15 +54,13 @@ def main(scratch):
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for case in (result, multiplied(result, 30)):
-            built = median(seconds(lambda case=case: render(case)) for _ in range(ROUNDS))
-            path.write_text(render(case), "utf-8")
-            opened, searched = zip(*(opening(browser, path) for _ in range(ROUNDS)), strict=True)
-            print(
-                f"{len(case.bursts):,} bursts: {path.stat().st_size / 1e6:.2f} MB, "
-                f"rendered in {built:.2f} s, open in {median(opened):.2f} s, "
-                f"searched in {median(searched):.2f} s"
-            )
+        built = median(seconds(lambda: path.write_bytes(render(result))) for _ in range(ROUNDS))
+        opened, searched = zip(*(opening(browser, path) for _ in range(ROUNDS)), strict=True)
+        print(
+            f"{len(result.stories):,} stories: {path.stat().st_size / 1e6:.2f} MB, "
+            f"written in {built:.2f} s, open in {median(opened):.2f} s, "
+            f"searched in {median(searched):.2f} s"
+        )
 
 
 if __name__ == "__main__":

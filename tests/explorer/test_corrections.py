@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from invented import FLOOD, STRIKE, posts_about
+from invented import STRIKE, posts_about
 from report.planted import copy_of, planted, story_of
 
 import wadai
@@ -89,7 +89,7 @@ def test_a_folder_of_the_first_format_can_be_corrected_and_keeps_its_edits(tmp_p
     before = Edits.read(folder)
     story = wadai.load(folder).stories["story"][0]
     assert wadai.correct(folder, "rename", story=story, name="Mine").stories["name"].count() == 1
-    result = wadai.update(folder, posts_about(FLOOD, 5, 3), n_jobs=1)
+    result = wadai.update(folder, posts_about(STRIKE, 2, 3), n_jobs=1)
     assert "Mine" in result.stories["name"]
     assert set(Edits.read(folder).names.values()) == set(before.names.values())
 
