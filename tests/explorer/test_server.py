@@ -12,7 +12,7 @@ from urllib.parse import urlencode, urlsplit
 import psutil
 import pytest
 from invented import FLOOD, posts_about
-from report.planted import copy_of, planted, story_of
+from report.planted import copy_of, planted
 
 import wadai
 from wadai.explorer.snapshot import Folder
@@ -74,13 +74,10 @@ def test_a_query_has_the_series_and_bursts_that_tracking_gives(address):
 
 
 def test_pages_of_posts_make_up_the_whole_order(address):
-    story = story_of("地震")["story"]
     for order in ("newest", "reach"):
-        pages = (
-            ask(address, "/api/posts", story=story, order=order, page=n)[1] for n in range(1, 5)
-        )
+        pages = (ask(address, "/api/posts", order=order, page=n)[1] for n in range(1, 8))
         listed = [id for page in pages for id in json.loads(page)["posts"]["id"]]
-        assert listed == wadai.select_posts(planted(), story=story, order=order)["id"].to_list()
+        assert listed == wadai.select_posts(planted(), order=order)["id"][:175].to_list()
 
 
 def test_a_busy_port_and_a_wrong_folder_are_explained(address, tmp_path):

@@ -1,18 +1,19 @@
 """The explorer's answer to each of the page's questions, from one snapshot of the result."""
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeAlias
+from typing import IO, Annotated, Any, TypeAlias
 
 import msgspec
 import polars as pl
 
+from wadai.api.posts import batches, write_batches
 from wadai.explorer.coding import CodingSheet
 from wadai.explorer.measures import sought
 from wadai.explorer.snapshot import Snapshot
 from wadai.report.data import listed, overview
 from wadai.report.details import KINDS, details
-from wadai.report.encoding import valid
 from wadai.report.from_posts import story_words
 from wadai.store.selection import Selection
 
@@ -22,7 +23,7 @@ _SHOWN = ("id", "time", "user", "text", "url", "reposts", "likes", "story")
 
 
 @dataclass(frozen=True)
-class Listing:
+class _Listing:
     order: str = "oldest"
     fold: bool = False
     page: Annotated[int, msgspec.Meta(ge=1)] = 1
@@ -34,17 +35,12 @@ class _Bars:
     edges: Annotated[list[_Second], msgspec.Meta(min_length=2)]
 
 
-def selection_in(values: Values) -> Selection:
+def _selection(values: Values) -> Selection:
     return msgspec.convert(values, Selection, strict=False)
 
 
-def listing_in(values: Values) -> Listing:
-    return msgspec.convert(values, Listing, strict=False)
-
-
-def live(snapshot: Snapshot) -> dict[str, object]:
-    """What tells the page that it is the explorer's."""
-    return {"version": snapshot.version, "folder": valid(str(snapshot.view.result.folder))}
+def _listing(values: Values) -> _Listing:
+    return msgspec.convert(values, _Listing, strict=False)
 
 
 def _details(snapshot: Snapshot, values: Values) -> object:
@@ -56,7 +52,7 @@ def _details(snapshot: Snapshot, values: Values) -> object:
 
 
 def _posts(snapshot: Snapshot, values: Values) -> object:
-    selection, asked, ordering = selection_in(values), listing_in(values), snapshot.ordering
+    selection, asked, ordering = _selection(values), _listing(values), snapshot.ordering
     n_listed = ordering.length(selection, asked.order, fold=asked.fold)
     start = min(asked.page - 1, max(n_listed - 1, 0) // asked.size) * asked.size
     page = ordering.page(
@@ -73,7 +69,7 @@ def _posts(snapshot: Snapshot, values: Values) -> object:
 
 def _counts(snapshot: Snapshot, values: Values) -> object:
     edges = sorted(msgspec.convert(values, _Bars).edges)
-    return {"posts": snapshot.measures.counts(selection_in(values), edges)}
+    return {"posts": snapshot.measures.counts(_selection(values), edges)}
 
 
 def _corrections(snapshot: Snapshot, values: Values) -> object:
@@ -92,16 +88,24 @@ def _coding(snapshot: Snapshot, values: Values) -> object:
     return {"post": CodingSheet.of(snapshot).post(place)}
 
 
+def saved_posts(snapshot: Snapshot, values: Values) -> IO[bytes]:
+    """Write the whole file first, so that an update cannot cut a download short."""
+    file, asked = tempfile.TemporaryFile(), _listing(values)  # noqa: SIM115
+    tables = batches(snapshot.ordering, _selection(values), asked.order, fold=asked.fold)
+    write_batches(tables, file)
+    return file
+
+
 ANSWERS: dict[str, Callable[[Snapshot, Values], object]] = {
-    "overview": lambda snapshot, _: msgspec.Raw(overview(snapshot.view, live=live(snapshot))),
+    "overview": lambda snapshot, _: msgspec.Raw(overview(snapshot.view, live=snapshot.live)),
     "words": lambda snapshot, _: story_words(
         snapshot.posts, listed(snapshot.view.stories)["story"]
     ),
     "details": _details,
     "posts": _posts,
     "counts": _counts,
-    "series": lambda snapshot, values: snapshot.measures.series(selection_in(values).query),
-    "summary": lambda snapshot, values: snapshot.measures.summary(selection_in(values)),
+    "series": lambda snapshot, values: snapshot.measures.series(_selection(values).query),
+    "summary": lambda snapshot, values: snapshot.measures.summary(_selection(values)),
     "corrections": _corrections,
     "coding": _coding,
 }

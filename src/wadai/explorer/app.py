@@ -1,11 +1,10 @@
 """The explorer's addresses, and who may ask them."""
 
 import secrets
-import tempfile
 import threading
 from collections.abc import Iterator
 from functools import partial
-from typing import IO
+from typing import IO, Any
 
 import msgspec
 from starlette.applications import Starlette
@@ -14,10 +13,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from wadai.api.posts import batches, write_batches
 from wadai.core.errors import WadaiError
-from wadai.explorer.answers import ANSWERS, Values, listing_in, live, selection_in
-from wadai.explorer.snapshot import Folder, Snapshot
+from wadai.explorer.snapshot import Folder
 from wadai.report.encoding import to_json, valid
 from wadai.report.page import render_explorer
 
@@ -37,7 +34,7 @@ def make_app(folder: Folder, token: str) -> Starlette:
             return PlainTextResponse(refusal, 403, _HEADERS)
         try:
             body = await request.body() if request.method == "POST" else b"{}"
-            values = dict(request.query_params) | msgspec.json.decode(body, type=Values)
+            values = dict(request.query_params) | msgspec.json.decode(body, type=dict[str, Any])
             response = await run_in_threadpool(_respond, folder, request, values)
         except (WadaiError, msgspec.DecodeError) as error:
             is_page = request.url.path == "/"
@@ -66,16 +63,18 @@ def _refusal(request: Request, token: str) -> str | None:
     return None
 
 
-def _respond(folder: Folder, request: Request, values: Values) -> Response:
+def _respond(folder: Folder, request: Request, values: dict[str, Any]) -> Response:
     name = request.path_params.get("name")
     if name is None:
-        page = folder.answer(lambda snapshot: render_explorer(snapshot.view, live(snapshot)))
+        page = folder.answer(lambda snapshot: render_explorer(snapshot.view, snapshot.live))
         threading.Timer(WARMING_DELAY, folder.warm).start()
         return HTMLResponse(page)
     if name == "version":
         return _json({"version": folder.version()})
+    from wadai.explorer.answers import ANSWERS, saved_posts  # the first screen need not wait
+
     if name == "posts.csv":
-        file = folder.answer(partial(_saved_posts, values))
+        file = folder.answer(partial(saved_posts, values=values))
         headers = {"Content-Disposition": 'attachment; filename="posts.csv"'}
         return StreamingResponse(_blocks(file), headers=headers, media_type="text/csv")
     if name in ANSWERS:
@@ -89,15 +88,6 @@ def _respond(folder: Folder, request: Request, values: Values) -> Response:
 
 def _json(value: object, status: int = 200) -> Response:
     return Response(to_json(value), status, media_type="application/json")
-
-
-def _saved_posts(values: Values, snapshot: Snapshot) -> IO[bytes]:
-    """Write the whole file first, so that an update cannot cut a download short."""
-    file, asked = tempfile.TemporaryFile(), listing_in(values)  # noqa: SIM115
-    write_batches(
-        batches(snapshot.ordering, selection_in(values), asked.order, fold=asked.fold), file
-    )
-    return file
 
 
 def _blocks(file: IO[bytes]) -> Iterator[bytes]:

@@ -12,11 +12,12 @@ from wadai.describe.ranking import span_times
 from wadai.describe.spans import count_series
 from wadai.detect.choice import find_bursts
 from wadai.detect.series import Counts
+from wadai.read.limits import PART_POSTS
 from wadai.report.data import bins_of
 from wadai.report.details import MOST_GROUPS
 from wadai.report.view import View
 from wadai.store.ordering import Ordering
-from wadai.store.selection import Selection
+from wadai.store.selection import Posts, Selection
 from wadai.text.query.syntax import Query, Term, parse
 
 N_WORDS = 30
@@ -24,9 +25,17 @@ N_STORIES = 8
 
 
 class Measures:
-    def __init__(self, view: View, ordering: Ordering) -> None:
-        self.view, self.ordering, self.posts = view, ordering, ordering.posts
+    def __init__(self, view: View) -> None:
+        self.view, self.posts = view, Posts(view.result)
+        self.ordering = Ordering(self.posts)
         self.series = lru_cache(32)(self._series)
+        self._by_account = lru_cache(8)(self._count_by_account)
+
+    def warm(self) -> None:
+        """Read, check and compile all that the first list of posts and the first query need."""
+        self.posts.read(np.arange(0, self.posts.corpus.n_posts, PART_POSTS // 2))
+        self.series("wadai")
+        self.ordering.page(Selection(query="wadai"), "typical", fold=False)
 
     def counts(self, selection: Selection, edges: list[int]) -> list[int]:
         """Count the selected posts between each edge, in seconds, and the next."""
@@ -93,7 +102,7 @@ class Measures:
     def _bins(self) -> Bins:
         return bins_of(self.view)
 
-    def _by_account(self, selection: Selection) -> Ints:
+    def _count_by_account(self, selection: Selection) -> Ints:
         """Count the selected posts by account, with those of none last."""
         corpus = self.posts.corpus
         authors = corpus.account[self.posts.rows(selection)]

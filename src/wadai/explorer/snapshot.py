@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from filelock import FileLock
 from xxhash import xxh3_64_hexdigest
@@ -12,13 +13,15 @@ from xxhash import xxh3_64_hexdigest
 from wadai.core import ledger
 from wadai.core.errors import WadaiError
 from wadai.core.folder import readable
-from wadai.explorer.measures import Measures
+from wadai.report.encoding import valid
 from wadai.report.view import View
 from wadai.store.contents import StoredResult
 from wadai.store.edits import FILE, Edits
-from wadai.store.ordering import Ordering
-from wadai.store.posts import LABELS
-from wadai.store.selection import Posts
+
+if TYPE_CHECKING:
+    from wadai.explorer.measures import Measures
+    from wadai.store.ordering import Ordering
+    from wadai.store.selection import Posts
 
 Answer = TypeVar("Answer")
 TRIES = 5
@@ -26,19 +29,30 @@ PATIENCE = 300  # seconds
 
 
 class Snapshot:
+    """The first screen needs only the `view`, so the rest is imported and read when asked for."""
+
     def __init__(self, folder: Path, version: str) -> None:
         self.version = version
         self.view = View(StoredResult(folder), Edits.read(folder))
-        self.posts = Posts(self.view.result)
-        self.ordering = Ordering(self.posts)
-        self.measures = Measures(self.view, self.ordering)
 
-    def warm(self) -> None:
-        """Read what the first list of posts and the first query will need."""
-        for name in LABELS:
-            self.posts.label(name)
-        next(self.posts.search.matches(["a"]))
-        self.measures.series("a")
+    @property
+    def live(self) -> dict[str, object]:
+        """What tells the page that it is the explorer's."""
+        return {"version": self.version, "folder": valid(str(self.view.result.folder))}
+
+    @cached_property
+    def measures(self) -> "Measures":
+        from wadai.explorer.measures import Measures
+
+        return Measures(self.view)
+
+    @property
+    def posts(self) -> "Posts":
+        return self.measures.posts
+
+    @property
+    def ordering(self) -> "Ordering":
+        return self.measures.ordering
 
 
 class Folder:
@@ -72,7 +86,7 @@ class Folder:
 
     def warm(self) -> None:
         with suppress(WadaiError):  # it is said when a page needs what failed
-            self.answer(Snapshot.warm)
+            self.answer(lambda snapshot: snapshot.measures.warm())
 
     def _at(self, version: str) -> Snapshot:
         with self._lock:

@@ -10,12 +10,10 @@ from wadai.core.bins import SECOND, Bins
 from wadai.report import wording
 from wadai.report.details import MEASURES, details
 from wadai.report.encoding import clipped, to_json, valid
-from wadai.report.from_posts import story_minutes, story_words
 from wadai.report.language import LANGUAGES, Say, choose_language
 from wadai.report.methods import methods
 from wadai.report.private import Private
 from wadai.report.view import View
-from wadai.store.selection import Posts
 from wadai.text.query.syntax import parse, parse_subject
 
 MOST_BYTES = 9_700_000  # the rest of the page is under 0.2 MB
@@ -41,6 +39,9 @@ def overview(view: View, *, live: dict[str, object]) -> bytes:
 def whole_report(view: View, private: Private | None) -> bytes:
     parts, more = _overview(view, private), {}
     if not private:
+        from wadai.report.from_posts import story_minutes, story_words  # which bring Numba
+        from wadai.store.selection import Posts
+
         posts = Posts(view.result)
         more = {"story": {"minutes": story_minutes(posts)}}
         parts["story_words"] = story_words(posts, listed(view.stories)["story"])

@@ -10,12 +10,13 @@ from wadai.accounts.reach import count_responses
 from wadai.accounts.stored import StoredPosts
 from wadai.core.arrays import Array, Floats, Ints
 from wadai.core.errors import WadaiError
+from wadai.core.kernels import kernel
 from wadai.store.selection import Posts, Selection
 
 ORDERS = ("oldest", "newest", "reach", "typical")
 SAMPLE = 10_000  # distinct texts whose words stand for a selection, or for all the posts
 FEWEST_USES = 3
-_BLOCK = 100_000
+_STRIDE = 16
 
 
 class Ordering:
@@ -37,10 +38,11 @@ class Ordering:
     ) -> pl.DataFrame:
         """Return `row` for some places in an order; with `fold`, `wording` and `copies` too."""
         table, keys = self._keys(selection, order, fold)
-        early = np.arange(len(keys))
-        if stop is not None and 0 < stop < len(keys):  # the rest need not be sorted
-            early = np.flatnonzero(keys <= np.partition(keys, stop - 1)[stop - 1])
-        return table[early[np.argsort(keys[early], kind="stable")][start:stop]]
+        if stop is None or not 0 < stop < len(sample := keys[::_STRIDE]):
+            return table[np.argsort(keys, kind="stable")[start:stop]]
+        # The sample has `stop` keys up to this one, so nothing after it need be sorted.
+        early = np.flatnonzero(keys <= np.partition(sample, stop - 1)[stop - 1])
+        return table[early[np.argsort(keys[early], kind="stable")[start:stop]]]
 
     def telling_words(self, selection: Selection) -> Floats:
         """Weigh each word by how much more the selected posts use it than posts in general."""
@@ -70,11 +72,9 @@ class Ordering:
         return table, corpus.time[rows] if order == "oldest" else -corpus.time[rows]
 
     def _typicality(self, selection: Selection, texts: Ints) -> Floats:
-        weights, scores = np.sqrt(self.telling_words(selection)), np.zeros(len(texts))
-        for start in range(0, len(texts), _BLOCK):
-            used = self.posts.corpus.counts(texts[start : start + _BLOCK]).sign()
-            # Neither a lone word nor a long list of them should win.
-            scores[start : start + _BLOCK] = used @ weights / np.sqrt(np.diff(used.indptr) + 5)
+        corpus, scores = self.posts.corpus, np.empty(len(texts))
+        weights = np.sqrt(self.telling_words(selection))
+        _score(texts, corpus.offsets, corpus.words, weights, scores)
         return scores
 
     @cached_property
@@ -92,3 +92,17 @@ class Ordering:
     def _uses(self, texts: Ints) -> Floats:
         sample = np.unique(texts[:: 1 + len(texts) // SAMPLE])
         return np.asarray(self.posts.corpus.counts(sample).sign().sum(axis=0), np.float64)
+
+
+@kernel
+def _score(texts: Ints, offsets: Ints, words: Ints, weights: Floats, scores: Floats) -> None:
+    """Add up each text's distinct words, so that neither a lone word nor a long list wins."""
+    latest = np.full(weights.size, -1, np.int64)
+    for i, text in enumerate(texts):
+        total, distinct = 0.0, 0
+        for word in words[offsets[text] : offsets[text + 1]]:
+            if latest[word] != i:
+                latest[word] = i
+                total += weights[word]
+                distinct += 1
+        scores[i] = total / np.sqrt(distinct + 5)
