@@ -235,7 +235,8 @@ def test_updates_give_the_words_of_one_reading(texts, build):
     assert spelt(corpus) == spelt(build(texts))
 
 
-def test_a_known_name_outlasts_a_weaker_showing(texts, build):
+def test_an_update_drops_a_name_that_one_reading_would_not_learn(texts, build):
     apart = [f"walter {n}x and mondale {n}y" for n in range(30)]
     assert "walter_mondale" not in build(texts + apart).vocabulary
-    assert sum("walter_mondale" in held for held in spelt(build(apart, build(texts)))) == 20
+    assert "walter_mondale" in (earlier := build(texts)).vocabulary
+    assert spelt(build(apart, earlier)) == spelt(build(texts + apart))

@@ -9,7 +9,7 @@ import polars as pl
 
 from wadai.accounts.columns import Grouping
 from wadai.accounts.links import Links
-from wadai.core.arrays import Ints
+from wadai.core.arrays import Ints, distinct
 from wadai.text.corpus import Corpus
 
 _NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
@@ -87,7 +87,7 @@ def build_network(
         .sort("source", "target")
     )
     writers = corpus.account[posts][corpus.account[posts] >= 0]
-    accounts = np.unique(np.concatenate([writers, edges["source"], edges["target"]]))
+    accounts = distinct(np.concatenate([writers, edges["source"], edges["target"]]))
     audience = np.full(len(corpus.accounts) + 1, -1)
     np.maximum.at(audience, corpus.account, followers.fill_null(-1).to_numpy())
 

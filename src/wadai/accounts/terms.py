@@ -13,7 +13,7 @@ from scipy import sparse
 from wadai.accounts.sets import PostSets
 from wadai.core.arrays import Bools, Floats, Ints, Sparse
 from wadai.core.kernels import kernel
-from wadai.models.lda.kernels import _prefetch
+from wadai.core.prefetch import prefetch
 from wadai.text.corpus import Corpus
 from wadai.text.pieces import FILLER, INNER, OPAQUE, UNSPACED
 from wadai.text.tokenizer import Tokenizer
@@ -169,11 +169,11 @@ def _read(post: int, post_texts: Ints, texts: tuple[Ints, ...], keys: Ints, span
     # A set's texts lie far apart, and waiting for memory would take five times as long as the work.
     text, last = post_texts[post], post_texts.size - 1
     soon, later = post_texts[min(post + 3, last)], post_texts[min(post + 6, last)]
-    _prefetch(offsets, later)
-    _prefetch(piece_offsets, later)
+    prefetch(offsets, later)
+    prefetch(piece_offsets, later)
     for ahead in range(0, 64, 16):
-        _prefetch(words, offsets[soon] + ahead // 2)
-        _prefetch(ids, piece_offsets[soon] + ahead)
+        prefetch(words, offsets[soon] + ahead // 2)
+        prefetch(ids, piece_offsets[soon] + ahead)
     n_terms = min(offsets[text + 1] - offsets[text], keys.size // 2)
     for i in range(n_terms):
         keys[i] = words[offsets[text] + i]

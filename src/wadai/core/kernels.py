@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from numba import extending
 from numba.core import config, event, types
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime.nrt import rtsys
 
@@ -20,7 +21,7 @@ _OPTIONS = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
 }
-_NO_CACHE = "to do it only once, set NUMBA_CACHE_DIR to a folder you can write to"
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 class _Announcer(event.Listener):
@@ -48,19 +49,9 @@ class _Cache(FunctionCache):
 
 
 class _Kernel(CPUDispatcher):
-    _cache: Any
-
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """Numba would compile a callee again for each constant that it is called with."""
         return super().get_call_template(tuple(map(types.unliteral, args)), kws)
-
-    def compile(self, signature: Any) -> Any:
-        if isinstance(self._cache, NullCache):  # looked for only now, as most kernels go unused
-            try:
-                self._cache = _Cache(self.py_func)  # type: ignore[no-untyped-call]
-            except RuntimeError:
-                _Announcer.outlook = _NO_CACHE
-        return super().compile(signature)
 
 
 def kernel(function: Function) -> Function:
@@ -70,4 +61,9 @@ def kernel(function: Function) -> Function:
     """
     if config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
-    return cast(Function, _Kernel(function, targetoptions=dict(_OPTIONS)))
+    compiled: Any = _Kernel(function, targetoptions=dict(_OPTIONS))
+    try:
+        compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
+    except RuntimeError:  # nowhere to write the cache
+        _Announcer.outlook = "to do it only once, set NUMBA_CACHE_DIR to a folder you can write to"
+    return cast(Function, compiled)

@@ -5,22 +5,20 @@ whatever the processor has (AVX-512, AVX2, NEON). Clear Numba's cache after edit
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic as _intrinsic
 from numba.extending import models, overload, register_model
 
 from wadai.core.arrays import Floats
+from wadai.core.kernels import intrinsic
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FLAGS = ("reassoc", "contract", "nsz")
-intrinsic: Callable[[Any], Any] = _intrinsic
 
 
 def padded_zeros(rows: int, columns: int) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
-from wadai.core.arrays import Array, Bools
+from wadai.core.arrays import Array, Bools, distinct
 from wadai.read.identity import ACCOUNT, CONTENT, ORIGIN
 from wadai.read.log import DELETED, EDITED
 
@@ -100,12 +100,12 @@ class Deletions:
 
     def _add(self, kind: str, keys: pl.Series, reason: str) -> None:
         if len(keys := keys.filter(keys != "")):
-            self._hashes.setdefault((kind, reason), []).append(np.unique(_hash(keys)))
+            self._hashes.setdefault((kind, reason), []).append(distinct(_hash(keys)))
 
     def _sets(self) -> Iterator[tuple[str, str, Array]]:
         for (kind, reason), hashes in sorted(self._hashes.items()):
             if hashes[1:]:
-                hashes[:] = [np.unique(np.concatenate(hashes))]
+                hashes[:] = [distinct(np.concatenate(hashes))]
             yield kind, reason, hashes[0]
 
 

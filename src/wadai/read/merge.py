@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Array, Bools, Ints
+from wadai.core.arrays import Array, Bools, Ints, distinct
 from wadai.core.parquet import scan
 from wadai.read import identity, limits
 from wadai.read.batch import LINKS, Batch
@@ -290,7 +290,7 @@ def _suspects(sheets: list[_Sheet]) -> Iterator[Bools]:
     if sources.keys() <= {KNOWN}:
         return
     by_source = (
-        np.unique(np.concatenate([times(sheet) for sheet in own])) for own in sources.values()
+        distinct(np.concatenate([times(sheet) for sheet in own])) for own in sources.values()
     )
     shared_times = _repeated(by_source if len(sources) > 1 else ())
     shared_ids = _repeated(map(ids, sheets))

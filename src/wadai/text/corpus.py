@@ -36,6 +36,7 @@ _NAMES = ("vocabulary", "accounts")
 # Words are made anew from the pieces by each update, since it may learn more names.
 _PIECES = {"piece_offsets": np.int64, "piece_ids": np.int32}
 _PARTS = pl.Schema({"name": pl.Int32, "part": pl.Int32})
+_COPIES = "near_copies"
 _REMADE = ("offsets", "words")
 
 
@@ -100,6 +101,17 @@ class Corpus:
             return Pieces(table, self.offsets, self.words)
         return Pieces(pl.read_parquet(path.read_bytes()), *_mapped(self.folder, _PIECES))
 
+    @property
+    def known_copies(self) -> Ints:
+        """The stored groups of near-copies of the first texts, which later texts never change."""
+        if not (self.folder / f"{_COPIES}.npy").exists():
+            return np.zeros(0, np.int32)
+        return np.asarray(np.load(self.folder / f"{_COPIES}.npy"))
+
+    def store_copies(self, groups: Ints) -> None:
+        with ArrayWriter(self.folder / f"{_COPIES}.npy", np.int32) as file:
+            file.add(groups)
+
     def spell(self, words: pl.Series) -> pl.Series:
         """Return the spellings of some words of the vocabulary. Other strings stay as they are."""
         return words.replace(self.vocabulary, self.spellings)
@@ -145,6 +157,7 @@ class Corpus:
 
         arrays = [(getattr(self, name), dtype) for name, dtype in _ARRAYS.items()]
         names, pieces = (self.vocabulary, self.spellings, self.accounts), self.pieces
+        copies = self.known_copies
         if not (
             all(array.dtype == dtype and array.ndim == 1 for array, dtype in arrays)
             and all(column.dtype == pl.String and not column.has_nulls() for column in names)
@@ -157,6 +170,8 @@ class Corpus:
             and spans(pieces.offsets, pieces.ids)
             and pieces.table.schema == SCHEMA
             and (pieces.ids is self.words or within("piece_ids", 0, len(pieces.table)))
+            and (copies.dtype, copies.ndim, len(copies) <= self.n_texts) == (np.int32, 1, True)
+            and (copies.view(np.uint32) <= np.arange(len(copies), dtype=np.uint32)).all()
             and within("words", 0, len(self.vocabulary))
             and within("text", 0, self.n_texts)
             and within("account", -1, len(self.accounts))
@@ -207,7 +222,10 @@ def build_corpus(
     accounts.names.to_frame("accounts").write_parquet(folder / "accounts.parquet")
     vocabulary = previous.vocabulary if previous else pl.Series(dtype=pl.String)
     _write_words(Pieces(table, *_mapped(folder, _PIECES)), tokenizer, vocabulary, workers, folder)
-    return Corpus.open(folder)
+    corpus = Corpus.open(folder)
+    if previous:
+        corpus.store_copies(previous.known_copies)
+    return corpus
 
 
 def _mapped(folder: Path, names: Iterable[str]) -> list[Array]:
@@ -222,7 +240,7 @@ def _write_words(
         ArrayWriter(folder / "offsets.npy", _ARRAYS["offsets"]) as offsets,
         ArrayWriter(folder / "words.npy", _ARRAYS["words"]) as words,
     ):
-        chooser = WordChooser(pieces, tokenizer, known)
+        chooser = WordChooser(pieces, tokenizer)
         vocabulary = Vocabulary(chooser, known)
         offsets.add(np.zeros(1))
         for chosen in workers.here.map(chooser, pieces.blocks()):

@@ -4,13 +4,13 @@ Of 100 uses of 禍, 98 follow コロナ. So コロナ禍 is a name, although コ
 A longer run must hold together in this way wherever it is cut in two.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Bools, Floats, Ints
+from wadai.core.arrays import Floats, Ints
 from wadai.text.numbering import number
 from wadai.text.pieces import (
     CLOSES,
@@ -33,7 +33,6 @@ FEWEST_USES = 8  # in distinct texts. At half, chance pairs of rare words become
 COHESION, UNSPACED_COHESION = 0.5, 0.15
 LOOSE_COHESION = 0.8  # for a run that is not formed as names are. At half, stock phrases get in
 LEAST_LIFT = 10  # times its uses by chance. Without it, any rare word joins a very common one
-KEPT_AT = 0.5  # of these bars, for a name that is already known; so none comes and goes
 MOST_PIECES, MOST_SPACED_WORDS = 6, 3  # a longer run is a headline that was passed around
 ABSORBED = 0.8  # a run with this share of its uses inside one longer name is only a part of that
 _FOUND = pl.Schema(
@@ -58,16 +57,14 @@ class _Level(NamedTuple):
     lift: Floats
 
 
-def learn_names(
-    pieces: Pieces, is_known: Callable[[pl.Series], Bools] | None = None
-) -> pl.DataFrame:
+def learn_names(pieces: Pieces) -> pl.DataFrame:
     """Return each name's `text`, `word` (with _ for a space), `uses` and `pieces`, by uses."""
     levels, found = list(_common_runs(pieces)), [_FOUND.to_frame()]
     within: Ints = np.zeros(0, np.int64)  # by run: the uses of the commonest name that holds it
     for length, level in reversed(list(enumerate(levels, 2))):
         longer = levels[length - 1] if levels[length - 1 :] else None
         within = _pass_down(within, longer, level) if longer else np.zeros_like(level.uses)
-        wanted = (level.weakest >= KEPT_AT * UNSPACED_COHESION) & (level.lift >= LEAST_LIFT)
+        wanted = (level.weakest >= UNSPACED_COHESION) & (level.lift >= LEAST_LIFT)
         runs = Runs(np.arange(len(level.uses)), level.example, level.example + length)
         runs = runs.take(np.flatnonzero(wanted & (within < ABSORBED * level.uses)))
         names = _describe(pieces, runs.of_whole_words(pieces), level, length)
@@ -76,8 +73,7 @@ def learn_names(
         if length <= MOST_PIECES:
             found.append(names.filter(pl.col("text").str.count_matches(" ") < MOST_SPACED_WORDS))
     names = pl.concat(found).with_columns(word=pl.col("text").str.replace_all(" ", "_"))
-    known = pl.Series(is_known(names["word"])) if is_known else pl.lit(False)
-    names = names.filter(pl.col("strength") >= pl.when(known).then(KEPT_AT).otherwise(1))
+    names = names.filter(pl.col("strength") >= 1)
     names = names.group_by("text", "word").agg(pl.sum("uses"), pl.first("pieces"))
     return names.sort("uses", "text", descending=[True, False])
 
@@ -87,7 +83,7 @@ def _common_runs(pieces: Pieces) -> Iterator[_Level]:
     texts, text_of = encode(pieces.table["text"])
     text = text_of.take(pieces.ids)
     single_uses = np.bincount(text, minlength=len(texts))
-    fewest = KEPT_AT * FEWEST_USES
+    fewest = FEWEST_USES / 2  # for a tight compound
     fits = pieces.has(NOMINAL | LINKS | LOOSE) & (single_uses[text_of] >= fewest)
     fits = fits.take(pieces.ids)
     follows = np.append(fits, False)  # whether a piece may continue a run

@@ -31,7 +31,9 @@ _MULTIPLIERS = np.random.SeedSequence(0).generate_state(2 * N_BANDS) | np.uint32
 
 def near_copies(corpus: Corpus, workers: Workers) -> Ints:
     """Return each distinct text's group of near-copies, numbered by the group's first text."""
-    pieces, n_texts = corpus.pieces, corpus.n_texts
+    pieces, n_texts, known = corpus.pieces, corpus.n_texts, corpus.known_copies
+    if len(known) == n_texts:
+        return np.array(known)
     texts = pieces.offsets, pieces.ids, _word_codes(pieces.table)
     blocks = list(pairwise([*range(0, n_texts, _BLOCK), n_texts]))
     bands = np.empty((N_BANDS, n_texts), np.int32)
@@ -39,8 +41,9 @@ def near_copies(corpus: Corpus, workers: Workers) -> Ints:
     n_slots = 1 << (3 * n_texts // 2).bit_length()
     workers.run(lambda band: _link(band.copy(), np.full(n_slots, -1, np.int32), band), bands)
     groups = np.arange(n_texts, dtype=np.int32)
+    groups[: len(known)] = known
     uses = np.zeros(2 * len(pieces.table) + 2, np.uint8)
-    for block in blocks:
+    for block in pairwise([*range(len(known), n_texts, _BLOCK), n_texts]):
         _join_groups(*block, *texts, bands, uses, groups)
     return groups
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, Literal, NamedTuple, Self, cast
 
-import numpy as np
 import polars as pl
 
+from wadai.core.arrays import distinct
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
 from wadai.text.cleaning import content, normalise
@@ -219,7 +219,7 @@ def _join_phrases(pieces: Pieces, phrases: pl.Series) -> Pieces:
     is_new = words.ne_missing(pieces.table["word"].gather(pieces.ids[runs.start]))
     runs, words = runs.take(is_new.arg_true().to_numpy()), words.filter(is_new)
     opaque = pl.lit(OPAQUE)
-    pieces = pieces.changed(np.unique(runs.places()), word=pl.lit(None), role=opaque)
+    pieces = pieces.changed(distinct(runs.places()), word=pl.lit(None), role=opaque)
     return pieces.changed(runs.start, word=words, role=opaque)
 
 

@@ -1,12 +1,11 @@
 """Pieces to the words that are counted: forms are merged, and learnt names are put in."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Bools, Ints
+from wadai.core.arrays import Bools, Ints, distinct
 from wadai.text.cleaning import content
 from wadai.text.kernels import frozen, put_names_in
 from wadai.text.languages import english
@@ -34,19 +33,17 @@ class Chosen(NamedTuple):
 class WordChooser:
     """Gives the words of any of a corpus's `pieces`, as places in `written`."""
 
-    def __init__(self, pieces: Pieces, tokenizer: Tokenizer, known: pl.Series) -> None:
+    def __init__(self, pieces: Pieces, tokenizer: Tokenizer) -> None:
         word = pieces.counted
         merged = tokenizer.merge(word)
         merged = word.zip_with(merged.is_not_null() & pl.Series(pieces.has(GIVEN)), merged)
         is_stopped = word.is_not_null() & merged.is_null()
         sample = _sample(pieces).with_columns(role=pl.when(is_stopped).then(0).otherwise("role"))
-        merge_names = partial(_merge_names, tokenizer)
         self.names = learn_names(
-            sample if tokenizer.rules > 1 else sample.take(np.zeros(0, np.int32)),
-            lambda words: merge_names(words).is_in(known.implode()).fill_null(False).to_numpy(),
+            sample if tokenizer.rules > 1 else sample.take(np.zeros(0, np.int32))
         )
         self.written = pl.concat([word, self.names["word"]], rechunk=True)
-        self.merged = pl.concat([merged, merge_names(self.names["word"])], rechunk=True)
+        self.merged = pl.concat([merged, _merge_names(tokenizer, self.names["word"])], rechunk=True)
         self._same = encode(self.written.fill_null(""))[1]
         self._is_word = self.merged.is_not_null().to_numpy()
         self._find = PhraseFinder(self.names["text"], pieces.table["text"])
@@ -83,7 +80,7 @@ class WordChooser:
     def _weigh_parts(self, sample: Pieces) -> None:
         """Hide the parts of names that are hardly used alone, and bring out those that are."""
         word = encode(self.merged.fill_null(""))[1]
-        in_names = sample.ids[np.unique(self._names_in(sample).places())]
+        in_names = sample.ids[distinct(self._names_in(sample).places())]
         uses, inside = (
             np.bincount(word, np.bincount(ids, minlength=len(word)))[word]
             for ids in (sample.ids, in_names)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, cast
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Bools, Ints
+from wadai.core.arrays import Bools, Ints, distinct
 from wadai.core.workers import Workers
 from wadai.models.btm.topics import BitermTopics
 from wadai.settings import Settings
@@ -109,7 +109,7 @@ def _fit_pools(task: ThemeTask) -> Themes:
     pools = pool(corpus, task.post_bins, min_posts=settings.min_pool_posts, counting=counting)
     n_topics = settings.topics or pools.default_topics()
     known = model_word_ids(corpus, task.model.vocabulary_ if task.model else [])
-    grown = np.unique(pools.members[task.first_new :].indices)
+    grown = distinct(pools.members[task.first_new :].indices)
     words = pool_vocabulary(corpus, pools, known) if len(grown) else known
     counts = pool_counts(corpus, pools, words, repeats=repeats)
     model = task.estimator(n_topics)

@@ -14,35 +14,16 @@ Layouts, shared with `chain`:
 Indices are unsigned, which spares Numba's check for negative ones.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
 from wadai.core.arrays import Array
 from wadai.core.kernels import kernel
-from wadai.models.lanes import intrinsic
+from wadai.core.prefetch import prefetch
 
 ZERO, ONE = np.uint64(0), np.uint64(1)
 BLOCK = 8  # a document's list is read this many topics at a time, and padded with zero counts
 HALF = np.uint64(BLOCK // 2)
 AHEAD = np.uint64(6)  # tokens between asking for a document's list and using it
-
-
-@intrinsic
-def _prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Ask the processor to bring `array[index]` into its cache."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(fetch, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, keep, as data
-
-    return types.void(array, index), emit
 
 
 @kernel
@@ -133,8 +114,8 @@ def sweep(
                 if draw >= joining[document]:
                     continue
             soon = list_starts[documents[min(token + AHEAD, end_token - ONE)]]
-            _prefetch(list_topics, soon)
-            _prefetch(list_counts, soon)
+            prefetch(list_topics, soon)
+            prefetch(list_counts, soon)
             start, size = list_starts[document], list_sizes[document]
             if document != previous:  # a repeated word keeps its sum
                 previous, block = document, start

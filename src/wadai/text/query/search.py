@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Bools, Ints
+from wadai.core.arrays import Bools, Ints, distinct
 from wadai.core.parquet import scan
 from wadai.core.workers import Workers
 from wadai.text.cleaning import normalise
@@ -91,7 +91,7 @@ class Search:
     def texts(self, queries: Queries) -> Iterator[Ints]:
         """Return, for each query, the distinct texts of the posts that it finds, ascending."""
         for found, of_texts in self._masks(queries):
-            yield np.flatnonzero(found) if of_texts else np.unique(self.text[found])
+            yield np.flatnonzero(found) if of_texts else distinct(self.text[found])
 
     def count(self, queries: Queries, since: Iterable[int], until: Iterable[int]) -> Ints:
         """Count each query's posts from its `since` to before its `until`, as `Corpus.time`."""
