@@ -7,6 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from wadai.core.arrays import Bools, Ints
+from wadai.core.beside import beside
 from wadai.describe.describer import Describer
 from wadai.describe.ranking import rank
 from wadai.stories.finder import MOMENT
@@ -43,6 +44,7 @@ def describe_stories(news: News, describe: Describer, model: Any, search: Search
         moments=moment.filter(moment >= 0).n_unique().cast(pl.Int64),
         q_value=pl.col("q_value").min().cast(pl.Float64),
     )
+    turns = beside(describe.workers, describe, news.moment, MOMENT, dated=True)
     stories = describe(news.story, dated=True)
     table = stories.table.with_columns(
         theme=_nearest_themes(describe.stream.corpus, news.story, model)
@@ -55,7 +57,7 @@ def describe_stories(news: News, describe: Describer, model: Any, search: Search
         half_life_hours=pl.when(~pl.col("ongoing")).then("half_life_hours"),
     )
     owners = posts.filter(moment >= 0).select("story", key="moment").unique()
-    moments = describe(news.moment, MOMENT, dated=True).table.join(owners, on="key")
+    moments = turns().table.join(owners, on="key")
     moments = moments.with_columns(moment="key", end="last").sort("onset", "moment")
 
     def by_story(some: pl.DataFrame) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """The main job, top to bottom. A first run is an update of nothing."""
 
+from wadai.core.beside import beside
 from wadai.core.folder import carry
 from wadai.core.workers import Workers
 from wadai.describe.bursts import find_topic_bursts
@@ -56,9 +57,10 @@ def run_job(
         of_themes = revision.patch(themes.assign, news)
         assignment = with_events(of_themes, news.event, news.weight, timeline.post_bins)
     with stage("bursts"):
-        bursts = find_topic_bursts(assignment, news, material.describer, settings)
+        ranked = beside(workers, find_topic_bursts, assignment, news, material.describer, settings)
         stories = describe_stories(news, material.describer, themes.model, material.search)
         tracked = track_words(material.search, corpus.account, timeline, settings)
+        bursts = ranked()
     with stage("categories"):
         of_stories = news.story, stories.tables["stories"]
         members = write_categories(old, material.search, timeline, *of_stories, store, workers)

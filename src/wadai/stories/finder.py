@@ -6,6 +6,7 @@ import numpy as np
 
 from wadai.core import parameters
 from wadai.core.arrays import Floats, Ints
+from wadai.core.beside import beside
 from wadai.core.bins import DAY, MINUTE
 from wadai.core.workers import Workers
 from wadai.stories.fragments import Finds, grow_fragments
@@ -33,12 +34,17 @@ class Found(NamedTuple):
 
 def find_stories(stream: Stream, rate: float, workers: Workers) -> Found:
     """`rate` is the share of false finds to allow."""
-    by_scale = (find_seeds(stream, size, workers) for size in SCALES)
-    seeds = Seeds(*map(np.concatenate, zip(*by_scale, strict=True)))
+    by_scale = [beside(workers, find_seeds, stream, size, workers) for size in SCALES[:2]]
+    scales = [find_seeds(stream, size, workers) for size in SCALES[2:]]
+    seeds = Seeds._make(
+        map(np.concatenate, zip(*(fine() for fine in by_scale), *scales, strict=True))
+    )
     seeds = seeds.take(q_of(seeds.log_p) <= rate)
     short, brief = seeds.take(seeds.length <= DAY), seeds.take(seeds.length < DAY)
+    turns = beside(
+        workers, find_waves, stream, brief, MOMENT, parameters.SAME_MOMENT, rate, workers
+    )
     bursts, sure = find_waves(stream, short, DAY, parameters.SAME_BURST, rate, workers)
-    moments, _ = find_waves(stream, brief, MOMENT, parameters.SAME_MOMENT, rate, workers)
     parts = grow_fragments(stream, seeds.take(seeds.length > DAY), DAY, workers, bursts)
     parts = parts.keep((q_of(parts.log_p) <= rate) & large_enough(stream, parts))
 
@@ -46,7 +52,8 @@ def find_stories(stream: Stream, rate: float, workers: Workers) -> Found:
     stories = _from_onsets(stream, gather_stories(stream, parts, learn, workers), learn, workers)
     stories = add_surges(stream, stories, rate)
     learn = RuleLearner(stream, MOMENT, parameters.KEY_WORDS, workers)
-    moments = _from_onsets(stream, _within(stream, moments, stories), learn, workers, sharpest=True)
+    moments = _within(stream, turns()[0], stories)
+    moments = _from_onsets(stream, moments, learn, workers, sharpest=True)
     return Found(stories, _one_at_least(_within(stream, bursts, stories), stories), moments, sure)
 
 
