@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from wadai.core.errors import WadaiError
-from wadai.detect.auto import auto
 from wadai.detect.kleinberg import kleinberg
 from wadai.detect.series import Counts, Detection, Runs, tabulate_runs
 from wadai.detect.sigma import three_sigma
@@ -45,6 +44,8 @@ def find_bursts(
             tabulate_runs(Runs.where(posts > 0), posts, posts, np.zeros(0)), nothing, nothing
         )
     if detector == "auto":
+        from wadai.detect.auto import auto  # brings Numba and SciPy, which `DETECTORS` need not
+
         return auto(counts, false_discovery_rate, min_posts, min_ratio)
     if detector == "kleinberg":
         return kleinberg(counts, min_posts)

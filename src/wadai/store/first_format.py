@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Ints
-from wadai.describe.stories import MOMENT_COLUMNS, STORY_COLUMNS
 
 
 def story_labels(bursts: pl.DataFrame, post_rank: Ints) -> Ints:
@@ -14,6 +13,8 @@ def story_labels(bursts: pl.DataFrame, post_rank: Ints) -> Ints:
 
 def as_current(tables: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
     """Return the tables with the columns of today. What format 1 did not measure is null."""
+    from wadai.describe.stories import MOMENT_COLUMNS, STORY_COLUMNS  # slow to import
+
     unknown = {"headline": pl.String, "query": pl.String, "campaign_share": pl.Float64}
     bursts = _with_stories(tables["bursts"]).with_columns(
         **{name: pl.lit(None, dtype) for name, dtype in unknown.items()},

@@ -4,7 +4,6 @@ import polars as pl
 
 from wadai.core.parquet import scan
 from wadai.store.layout import Store
-from wadai.text.corpus import Corpus
 
 # Wider than any platform's own rule, as a name that is missed here could be published.
 _NAME = r"[A-Za-z0-9_](?:[A-Za-z0-9_.+-]*[A-Za-z0-9_])?"
@@ -22,6 +21,8 @@ def account_names(store: Store) -> pl.Series:
         mentions = posts["text"].str.extract_all(f"(?i){ANY_MENTION}").explode().unique()
         names += [posts["user"].unique(), mentions.str.replace(f"(?i)^(?:{_SIGN})", "")]
     if (deletions := store.deletions()).has("account"):  # others may still use it as a word
+        from wadai.text.corpus import Corpus  # brings Numba, which opening a result does not need
+
         words = Corpus.open(store.corpus_folder).spellings.str.strip_prefix("#")
         names.append(words.filter(deletions.has_accounts(words)))
     return pl.concat(names).drop_nulls().unique()
