@@ -169,6 +169,11 @@ def test_a_large_story_hides_no_later_one_like_it():
     assert stories["posts"].to_list()[:2] == pytest.approx([2000, 60], rel=0.1)
 
 
+def test_a_few_earlier_posts_hide_no_story():
+    parts = chatter(14, 20), story(FLOOD, evenly(4, 3, 3.5)), story(FLOOD, evenly(40, 10, 11), seed=6)
+    assert run(*parts).stories["posts"][0] == pytest.approx(40, abs=4)
+
+
 def test_a_small_story_hides_no_large_one_that_shares_a_word():
     usual, rise = story(STRIKE, evenly(1200, 0, 30)), story(STRIKE, evenly(614, 20, 21), seed=8)
     parts = chatter(30), usual, rise, story(COMET + " ballot", evenly(12, 20.2, 20.7))

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Ints
+from wadai.core.arrays import Ints, distinct
 from wadai.core.bins import Timeline
 from wadai.describe.ranking import Q_VALUE, span_times
 from wadai.describe.spans import count_series, detect_series, span_of_posts
@@ -43,7 +43,7 @@ def track_words(
     for k in spans["topic"].unique():
         rows = span_of_posts(spans, series_of(k), timeline)
         known = (rows >= 0) & (account >= 0)
-        pairs = np.unique(rows[known].astype(np.int64) << 32 | account[known])
+        pairs = distinct(rows[known].astype(np.int64) << 32 | account[known])
         accounts += np.bincount(pairs >> 32, minlength=len(spans))
     bursts = span_times(spans, timeline.bins).select(
         words.gather(spans["topic"]),

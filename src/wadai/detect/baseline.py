@@ -81,7 +81,8 @@ def _shrink(own: Array, mean: Array, freedom: Array, period: Ints) -> Floats:
     others = np.bincount(group, freedom)[group] - freedom
     prior = np.minimum(others, parameters.PRIOR_WEIGHT)
     shrunk = (weight * own + prior * common) / (weight + prior)
-    return np.array([np.maximum(shrunk, 0), freedom + prior])
+    # Past 1, counts are mostly zero with a few clumps: small bursts, and no part of what is usual.
+    return np.array([shrunk.clip(0, 1), freedom + prior])
 
 
 @kernel

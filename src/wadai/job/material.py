@@ -43,6 +43,7 @@ class Material:
         timeline, tz = revision.timeline, revision.settings.tz
         check_memory(revision.settings, corpus.n_posts, len(timeline.bins))
         copy_of, stored = near_copies(corpus, workers), StoredPosts(store.parts, workers)
+        corpus.store_copies(copy_of)
         campaigns = find_campaigns(corpus, copy_of, revision.counted, stored, tz)
 
         def read(rows: Ints) -> pl.DataFrame:

@@ -10,10 +10,9 @@ from copy import copy
 from typing import NamedTuple, Self
 
 import numpy as np
-import polars as pl
 
 from wadai.core import parameters
-from wadai.core.arrays import Bools, Floats, Ints
+from wadai.core.arrays import Bools, Floats, Ints, distinct
 from wadai.core.bins import DAY, Bins
 from wadai.core.kernels import kernel
 from wadai.text.corpus import Corpus
@@ -123,9 +122,7 @@ class Stream:
         author = self.corpus.account[copies].astype(np.int64)
         if self.by_accounts:
             pairs = self.place[copies].astype(np.int64) << 32 | np.where(author < 0, copies, author)
-            said = np.bincount(
-                pl.Series(pairs).unique().to_numpy() >> 32, minlength=len(self)
-            ).clip(1)
+            said = np.bincount(distinct(pairs) >> 32, minlength=len(self)).clip(1)
         else:
             said = self.posts
         weights = np.ones(len(self), np.float32)
