@@ -70,9 +70,7 @@ def recall(result=None):
     bursts = (result or whole_congress()).bursts
     events = pl.read_csv(DATA / "congress_events.csv", try_parse_dates=True)
     missed = missed_events(bursts.head(600), events)
-    print(
-        f"{len(events) - len(missed)} of {len(events)} events in the top 600 of {len(bursts)} bursts"
-    )
+    print(f"{len(events) - len(missed)} of {len(events)} events in the top 600 of {len(bursts)}")
 
 
 def largest():

@@ -170,7 +170,11 @@ def test_a_large_story_hides_no_later_one_like_it():
 
 
 def test_a_few_earlier_posts_hide_no_story():
-    parts = chatter(14, 20), story(FLOOD, evenly(4, 3, 3.5)), story(FLOOD, evenly(40, 10, 11), seed=6)
+    parts = (
+        chatter(14, 20),
+        story(FLOOD, evenly(4, 3, 3.5)),
+        story(FLOOD, evenly(40, 10, 11), seed=6),
+    )
     assert run(*parts).stories["posts"][0] == pytest.approx(40, abs=4)
 
 

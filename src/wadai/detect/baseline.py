@@ -45,7 +45,7 @@ def predict(cells: Cells, wanted: Bools, history: History) -> Floats:
         parameters.UNSEEN,
         parameters.PRIOR_WEIGHT,
     )
-    _predict(*cells, wanted, history, *settings, estimates)
+    _predict(cells.series, cells.bins, cells.counts, wanted, history, *settings, estimates)
     return estimates
 
 

@@ -59,7 +59,7 @@ class Groups(NamedTuple):
     @property
     def spans(self) -> Ints:
         """Groups × 2: the first place, and the one after the last."""
-        return self.bounds + np.array([0, 1], np.int64)
+        return np.asarray(self.bounds + np.array([0, 1], np.int64))
 
 
 def tuning() -> Tuning:

@@ -29,7 +29,7 @@ class Seeds(NamedTuple):
     log_p: Floats  # with the chance multiplied by the number of tests at its scale
 
     def take(self, rows: Ints | Bools) -> "Seeds":
-        return self._make(column[rows] for column in self)
+        return Seeds._make(column[rows] for column in self)
 
 
 def find_seeds(stream: Stream, size: str, workers: Workers) -> Seeds:
