@@ -82,9 +82,7 @@ def measure(browser, name, folder):
 
     def report(what, taken):
         seconds, cpu = zip(*taken, strict=True)
-        print(
-            f"  {what}: {median(seconds):.3f} s, at worst {max(seconds):.3f} ({median(cpu):.2f} CPU s)"
-        )
+        print(f"  {what}: {median(seconds):.3f} s, worst {max(seconds):.3f}, CPU {median(cpu):.2f}")
 
     try:
         print(f"{name}, {result.run['counts']['posts']:,} posts: first screen in {opened:.2f} s")

@@ -54,18 +54,10 @@ def correct(
     name : The new name; an empty one takes a name back.
     ids : The posts to take out of their stories. They stay in the result.
     """
-    posts = Posts(load(folder))
-    rows = np.zeros(0, np.int32)
-    if ids:
-        held = StoredPosts(posts.store.parts, posts.workers).select(pl.col("id"))["id"]
-        wanted = pl.Series([ids] if isinstance(ids, str) else [str(id) for id in ids])
-        for missing in wanted.filter(~wanted.is_in(held.implode())):
-            raise WadaiError(f"The result has no post {missing!r}; posts.parquet has the ids.")
-        rows = held.is_in(wanted.implode()).arg_true().to_numpy()
-    correction = make_correction(posts, action, story, burst, into, name, rows)
-    home = posts.result.folder
-    del posts  # Windows cannot move a file that is still mapped
-    add_correction(home, correction)
+    result = load(folder)
+    with Posts(result) as posts:
+        correction = make_correction(posts, action, story, burst, into, name, _rows_of(posts, ids))
+    add_correction(result.folder, correction)
     return load(folder)
 
 
@@ -122,6 +114,16 @@ def make_correction(
 
 def add_correction(folder: Path, correction: Correction) -> None:
     _revise(folder, lambda made: (*made, correction), correction.action)
+
+
+def _rows_of(posts: Posts, ids: Sequence[str]) -> Ints:
+    if not len(ids):
+        return np.zeros(0, np.int32)
+    held = StoredPosts(posts.store.parts, posts.workers).select(pl.col("id"))["id"]
+    wanted = pl.Series([ids] if isinstance(ids, str) else [str(id) for id in ids])
+    for missing in wanted.filter(~wanted.is_in(held.implode())):
+        raise WadaiError(f"The result has no post {missing!r}; posts.parquet has the ids.")
+    return held.is_in(wanted.implode()).arg_true().to_numpy()
 
 
 def _sample(rows: Ints) -> Ints:

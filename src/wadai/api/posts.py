@@ -75,9 +75,9 @@ def select_posts(
         copies=copies,
     )
     result = folder if isinstance(folder, Result) else load(folder)
-    posts = pl.concat(batches(Ordering(Posts(result)), selection, order, fold=fold))
-    result._check_unchanged()
-    return posts
+    with Posts(result) as posts:
+        result._check_unchanged()
+        return pl.concat(batches(Ordering(posts), selection, order, fold=fold))
 
 
 def batches(

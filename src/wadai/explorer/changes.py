@@ -44,18 +44,19 @@ def _correct(folder: Folder, values: Values) -> object:
         return make_correction(posts, asked.action, asked.story, rank, asked.into, asked.name, rows)
 
     correction = folder.answer(anchor)
-    folder.await_writer()
+    folder.make_way()
     add_correction(folder.path, correction)
     return {"place": len(Edits.read(folder.path).corrections) - 1}
 
 
 def _undo(folder: Folder, values: Values) -> object:
-    folder.await_writer()
+    folder.make_way()
     undo_correction(folder.path, msgspec.convert(values.get("place"), int))
     return {}
 
 
 def _sample(folder: Folder, values: Values) -> object:
+    folder.make_way()
     with tempfile.TemporaryDirectory() as scratch:  # the result remembers the draw
         sample(folder.path, Path(scratch, "sample.csv"))
     return {}
@@ -70,7 +71,9 @@ def _code(folder: Folder, values: Values) -> object:
 
 
 def _validate(folder: Folder, values: Values) -> object:
-    validate(folder.path, folder.answer(CodingSheet.of).path)
+    sheet = folder.answer(CodingSheet.of).path
+    folder.make_way()
+    validate(folder.path, sheet)
     return {}
 
 

@@ -1,5 +1,6 @@
 """A result that may be replaced at any time, read so that each answer is of one version of it."""
 
+import gc
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -79,8 +80,10 @@ class Folder:
                     return answer
         raise WadaiError("The result is being replaced faster than it can be read; try again.")
 
-    def await_writer(self) -> None:
-        """Let an update that is under way end, so that a change is not refused."""
+    def make_way(self) -> None:
+        """Before a change: let go of the files, and wait for any update that is under way."""
+        with self._lock:
+            self._release()
         with suppress(OSError), FileLock(self.path / ledger.HIDDEN / "lock", timeout=PATIENCE):
             pass
 
@@ -91,5 +94,11 @@ class Folder:
     def _at(self, version: str) -> Snapshot:
         with self._lock:
             if self._snapshot is None or self._snapshot.version != version:
+                self._release()
                 self._snapshot = Snapshot(self.path, version)
             return self._snapshot
+
+    def _release(self) -> None:
+        if self._snapshot:
+            self._snapshot = None
+            gc.collect()  # its caches refer to it, and hold large arrays and mapped files

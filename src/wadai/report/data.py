@@ -42,9 +42,9 @@ def whole_report(view: View, private: Private | None) -> bytes:
         from wadai.report.from_posts import story_minutes, story_words  # which bring Numba
         from wadai.store.selection import Posts
 
-        posts = Posts(view.result)
-        more = {"story": {"minutes": story_minutes(posts)}}
-        parts["story_words"] = story_words(posts, listed(view.stories)["story"])
+        with Posts(view.result) as posts:
+            more = {"story": {"minutes": story_minutes(posts)}}
+            parts["story_words"] = story_words(posts, listed(view.stories)["story"])
     head, bursts = to_json(parts), view.bursts
     room = MOST_BYTES - len(head)
     keys = {

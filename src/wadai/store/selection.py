@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -58,6 +59,12 @@ class Posts:
         self.rows: Callable[[Selection], Ints] = lru_cache(4)(self._rows)
         self._matches = lru_cache(8)(self._find)
         self._scan = cache(self._verified)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        vars(self).clear()  # Windows cannot move a file that is still mapped
 
     @cached_property
     def corpus(self) -> Corpus:

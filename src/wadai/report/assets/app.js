@@ -5,7 +5,7 @@ import { categoriesPage, categoryPage } from "./categories.js";
 import { codingPage } from "./coding.js";
 import { announce, correctionsPage } from "./correcting.js";
 import { ask, data, options, reload, rows } from "./data.js";
-import { el, explain, fill, joined, notice, tool, withCode } from "./dom.js";
+import { el, explain, fill, joined, notice, withCode } from "./dom.js";
 import { language, say } from "./language.js";
 import { arrivals, listPage } from "./list.js";
 import { methodsPage } from "./methods.js";
@@ -143,6 +143,8 @@ function follow() {
   else build(false);
 }
 
+let trouble = null; // the last failure, which is told once
+
 /** Take in a result that an update or `wadai watch` has replaced, unless the reader is at work. */
 async function poll() {
   const isWorking = () =>
@@ -164,11 +166,8 @@ async function poll() {
       await build(true);
     }
   } catch (error) {
-    return announce(
-      explain(error),
-      " ",
-      tool(say("Try again"), () => location.reload()),
-    );
+    if (explain(error) !== trouble) announce(explain(error));
+    trouble = explain(error);
   }
   setTimeout(poll, POLL);
 }

@@ -57,7 +57,7 @@ export function chart({ name, title, home = wholeSpan(), marks = () => [], views
     const entry = (layer) => {
       const posts = bar !== null && nPosts(layer.values[bar]);
       const count =
-        posts && layer.selection && layer.values[bar]
+        posts && layer.selection && !data.private && layer.values[bar]
           ? el("a", { href: postsAddress(selectionOf(layer, bar)) }, posts)
           : posts;
       const share =
@@ -88,7 +88,8 @@ export function chart({ name, title, home = wholeSpan(), marks = () => [], views
   }
 
   function open(layer) {
-    if (layer?.selection && layer.values[chosen]) location.hash = postsAddress(selectionOf(layer, chosen));
+    if (layer?.selection && !data.private && layer.values[chosen])
+      location.hash = postsAddress(selectionOf(layer, chosen));
   }
 
   function zoom(factor, shift = 0) {

@@ -2,7 +2,7 @@
 
 import { link } from "./address.js";
 import { spanOf } from "./clock.js";
-import { ask, data, nameOf, reload, rows, titleOf } from "./data.js";
+import { ask, data, nameOf, reload, rows, storyById, titleOf } from "./data.js";
 import { el, explain, fill, joined, latest, note, section, tool, withCode, written } from "./dom.js";
 import { finder } from "./finding.js";
 import { nPosts, phrase, say } from "./language.js";
@@ -140,7 +140,10 @@ export function correctionTools(row) {
 
 export async function correctionsPage() {
   const { corrections, hidden } = await ask("corrections");
-  const named = (id) => el("a", { href: link("story", id) }, say("story {id}", { id: String(id) }));
+  const named = (id) =>
+    storyById(id)
+      ? written("a", storyById(id).label, { href: link("story", id) })
+      : say("story {id}", { id: String(id) });
   const describe = ({ action, name, stories: [one, other], posts }) => {
     const blanks = { one: named(one), other: named(other), name: written("b", name), posts: nPosts(posts) };
     return {

@@ -31,8 +31,10 @@ export function draw(bars, { width, height, marks, look }) {
     ...mark,
     bar: placeIn(edges, mark.time),
   }));
+  // Ranked marks may share a bar. Of the others, a bar shows its largest.
+  const distinct = groupBy(located, (mark) => (mark.number ? mark : mark.bar)).map(([, [mark]]) => mark);
   const flags = placeFlags(
-    located.map((mark) => ({ ...mark, x: middle(mark.bar) })),
+    distinct.map((mark) => ({ ...mark, x: middle(mark.bar) })),
     left,
     right,
   );

@@ -13,7 +13,7 @@ export const colourOf = (place) => GROUP_COLOURS[place % GROUP_COLOURS.length];
 
 /** A count of posts, as a link to those very posts. */
 export function counted(n, selection, text = nPosts(n)) {
-  if (!n || !selection) return text;
+  if (!n || !selection || data.private) return text;
   const anchor = el("a.count", { href: postsAddress(selection) }, text);
   anchor.dataset.posts = n;
   return anchor;

@@ -44,7 +44,7 @@ export async function trackedPage(key) {
   const tables = row && (await about("tracked", row.word));
   if (!tables) throw new Error(say("This page has no tracked query {key}.", { key }));
   const selection = row.query && { query: row.query };
-  const layers = [{ name: row.word, colour: "theme", selection, stored: onBins(tables.series, "posts") }];
+  const layers = [{ name: row.word, colour: colourOf(0), selection, stored: onBins(tables.series, "posts") }];
   const tabs = all.map(({ word }) =>
     written("a.tool", word, { href: link("tracked", word), ariaCurrent: word === row.word ? "page" : null }),
   );

@@ -144,7 +144,8 @@ function inOrder(row, tables, home) {
   const isOwnBurst = (moment) => bursts.some(({ onset, posts }) => onset === moment.onset && posts === moment.posts);
   const steps = [...bursts, ...rows(tables.moments).filter((moment) => !isOwnBurst(moment))];
   const carriers = rows(tables.moment_carriers);
-  const item = (step) => {
+  const item = (step, place, all) => {
+    const isEcho = place > 0 && titleOf(all[place - 1]) === titleOf(step);
     const selection = isBurst(step) ? { burst: step.rank } : { moment: step.moment };
     const zoom = el(
       "a",
@@ -169,7 +170,7 @@ function inOrder(row, tables, home) {
       isBurst(step) ? "li.burst" : "li",
       {},
       el("time", {}, shown(step.onset)),
-      el("div", {}, written("p", titleOf(step)), note(joined(details))),
+      el("div", {}, written("p", isEcho ? step.label : titleOf(step)), note(joined(details))),
     );
   };
   const list = el("div");
@@ -300,8 +301,15 @@ export async function storyPage(kind, key) {
     el(
       "div.columns.even",
       {},
-      el("div", {}, order.part, side),
-      el("div", {}, examples(tables, selection, row.posts), topPosts, accountTables(tables, selection)),
+      el("div", {}, order.part, !data.private && side),
+      el(
+        "div",
+        {},
+        data.private && side,
+        examples(tables, selection, row.posts),
+        topPosts,
+        accountTables(tables, selection),
+      ),
     ),
     whoSection(tables, selection, { home, title: nameOf(row) }),
   ];

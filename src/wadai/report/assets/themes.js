@@ -7,7 +7,7 @@ import { el, joined, note, section, written } from "./dom.js";
 import { sparkline } from "./drawing.js";
 import { phrase, say, sentence } from "./language.js";
 import { addressOf, listRow } from "./list.js";
-import { chips, counted, examples, heading, whoSection } from "./parts.js";
+import { bareCount, chips, counted, examples, heading, whoSection } from "./parts.js";
 import { saveButton } from "./saving.js";
 
 export function themesPage() {
@@ -15,8 +15,8 @@ export function themesPage() {
   const row = (theme) => {
     const inStories =
       theme.story_posts > 0 &&
-      phrase("and {posts} in its stories' bursts", {
-        posts: counted(theme.story_posts, { theme_stories: theme.topic }),
+      phrase("and {posts} in its stories", {
+        posts: bareCount(theme.story_posts, { theme_stories: theme.topic }),
       });
     const text = [
       written("a.title", theme.label, { href: link("theme", theme.topic) }),
