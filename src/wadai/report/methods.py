@@ -98,10 +98,10 @@ def _stories(say: Say, run: Run) -> Iterator[str]:
         "The evidence was distinct accounts, with each day's copies of a text folded together."
     )
     yield say(
-        "A short query was learnt from each story's posts. The story lasted while that query stayed "
-        "well above its level in up to {n} days before, and took the matching posts that were in no "
-        "other; its ratio compares the query's matches with that level. A rise of the whole stream "
-        "that no story explains counted as one.",
+        "A short query was learnt from each story's posts. The story lasted while that query "
+        "stayed well above its level in up to {n} days before, and took the matching posts that "
+        "were in no other; its ratio compares the query's matches with that level. A rise of the "
+        "whole stream that no story explains counted as one.",
         n=parameters.HISTORY,
     )
 

@@ -90,7 +90,9 @@ export function edgesOf(unit, first, last) {
 
 /** Return an axis's ticks. A second line gives the date or the year wherever that changes. */
 export function ticksOf(first, last, most) {
-  const unit = UNITS.find((size) => (last - first) / lengthOf(size) <= most) ?? UNITS.at(-1);
+  const unit =
+    UNITS.toSpliced(UNITS.indexOf("1w"), 0, "2d").find((size) => (last - first) / lengthOf(size) <= most) ??
+    UNITS.at(-1);
   const length = lengthOf(unit);
   const formats =
     length < DAY
