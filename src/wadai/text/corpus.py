@@ -197,25 +197,18 @@ def build_corpus(
             for name, dtype in (_ARRAYS | _PIECES).items()
             if name not in _REMADE
         }
-        files["piece_offsets"].add(np.zeros(1))
-        known = Numbering(pack(previous.pieces.table) if previous else None)
-
-        def add(pieces: Pieces, ids: Ints) -> None:
-            files["piece_offsets"].add(pieces.offsets[1:] + files["piece_ids"].length)
-            files["piece_ids"].add(ids)
-
         if previous:
-            for name in files.keys() - _PIECES.keys():
-                for block in read_blocks(previous.folder / f"{name}.npy"):
-                    files[name].add(block)
-            for pieces in previous.pieces.blocks():
-                add(pieces, pieces.ids)
+            _copy_arrays(previous, files)
+        else:
+            files["piece_offsets"].add(np.zeros(1))
+        known = Numbering(pack(previous.pieces.table) if previous else None)
         accounts = Numbering(previous.accounts if previous else None)
         slices, locking_bytes = _write_posts(parts, tokenizer, workers, previous, accounts, files)
         mapper = choose_map(workers, locking_bytes)
         with progress.task("Finding words", sum(len(some.rows) for some in slices)) as advance:
             for pieces in mapper(partial(cut_slice, tokenizer), slices):
-                add(pieces, known.number(pack(pieces.table)).take(pieces.ids))
+                files["piece_offsets"].add(pieces.offsets[1:] + files["piece_ids"].length)
+                files["piece_ids"].add(known.number(pack(pieces.table)).take(pieces.ids))
                 advance(pieces.n_rows)
     table = unpack(known.names)
     table.write_parquet(folder / "pieces.parquet")
@@ -226,6 +219,15 @@ def build_corpus(
     if previous:
         corpus.store_copies(previous.known_copies)
     return corpus
+
+
+def _copy_arrays(corpus: Corpus, files: dict[str, ArrayWriter]) -> None:
+    """Start the files with a corpus's own, which are read and not mapped, to spare memory."""
+    has_pieces = corpus.pieces.ids is not corpus.words
+    stand_ins = {} if has_pieces else dict(zip(_PIECES, _REMADE, strict=True))
+    for name, file in files.items():
+        for block in read_blocks(corpus.folder / f"{stand_ins.get(name, name)}.npy"):
+            file.add(block)
 
 
 def _mapped(folder: Path, names: Iterable[str]) -> list[Array]:
