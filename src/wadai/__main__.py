@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
@@ -11,6 +12,8 @@ def main() -> None:
     # come and again on exit, would take a third of a small job.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # The work is on wadai's own threads. OpenBLAS's would spin beside them when it is loaded.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from wadai import cli
 
     cli.main()

@@ -5,9 +5,12 @@ import polars as pl
 import pytest
 from corpora import WORDS, corpus_of, sentences
 
+from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
 from wadai.text import near_copies as module
+from wadai.text.corpus import Corpus, build_corpus
 from wadai.text.near_copies import near_copies
+from wadai.text.tokenizer import Tokenizer
 
 LETTER = "Tell the council to stop the harbour tax before it sinks our fishing fleet"
 JAPANESE = "港の新しい税金に反対します。漁業を守るために、議会へ意見を送りましょう"
@@ -76,6 +79,23 @@ def test_planted_groups_are_found_and_last_as_texts_are_added(groups_of, monkeyp
         assert set(planted[groups[planted == number]]) == {number}
     monkeypatch.setattr(module, "_BLOCK", 64)
     assert (groups_of(texts[:700], n_jobs=2) == groups[:700]).all()
+
+
+def test_an_update_goes_on_from_the_stored_groups(tmp_path):
+    earlier, _ = corpus_of(pl.DataFrame({"text": [*sentences(3), LETTER]}), tmp_path)
+    _, parts = corpus_of(pl.DataFrame({"text": [JAPANESE, LETTER + "s"]}), tmp_path)
+
+    def updated(stored, name):
+        earlier.store_copies(np.array(stored))
+        with Workers(1) as workers:
+            corpus = build_corpus(parts, Tokenizer(), workers, tmp_path / name, earlier)
+            return near_copies(Corpus.open(corpus.folder), workers).tolist()
+
+    assert updated([0, 1, 2, 3], "true") == [0, 1, 2, 3, 4, 3]
+    assert updated([0, 0, 2, 3], "planted") == [0, 0, 2, 3, 4, 3]  # so they were not found again
+    for number, damaged in enumerate([[0, 2], [-1], [0] * 7]):
+        with pytest.raises(WadaiError, match="damaged"):
+            updated(damaged, str(number))
 
 
 def test_the_shared_weight_is_that_of_the_heaviest_common_subsequence():

@@ -19,13 +19,13 @@ def finish(rows: pl.DataFrame, reader: Reader, batch: Batch) -> pl.DataFrame:
     if too_long.height:
         raise limits.refusal(reader.name, too_long["line"][0], "has a post of over 1 MB")
     rows = _timed(rows, reader, batch).with_columns(pl.col("text").fill_null(""))
-    text, tags = pl.col("text"), pl.col("hashtags")
+    tags = pl.col("hashtags")
     if reader.format != FINISHED:
         rows = _cleaned(rows)
     if rows["hashtags"].count():
         rows = rows.with_columns(entities.normalise_hashtags(tags))
     rows = rows.with_columns(
-        tags.fill_null(entities.hashtags(pl.when(tags.is_null()).then(text))),
+        tags.fill_null(_written_hashtags(rows)),
         pl.col("is_repost").fill_null(False),
         generated=pl.col("id").is_null(),
     )
@@ -33,6 +33,14 @@ def finish(rows: pl.DataFrame, reader: Reader, batch: Batch) -> pl.DataFrame:
         rows = rows.with_columns(pl.col("id").fill_null(_made_ids(rows)))
     extra = ["tokens"] * ("tokens" in rows.columns)
     return rows.select(*POST_SCHEMA, *extra, "replaces", "generated")
+
+
+def _written_hashtags(rows: pl.DataFrame) -> pl.Series:
+    """Return the hashtags in the texts of the posts that came with no list. Most have none."""
+    is_marked = rows["hashtags"].is_null() & rows["text"].str.contains("[#＃]")
+    marked = pl.concat([pl.Series([""]), rows["text"].filter(is_marked)]).to_frame()
+    found = marked.select(entities.hashtags(pl.first())).to_series()
+    return found.gather(is_marked.cum_sum() * is_marked)
 
 
 def _timed(rows: pl.DataFrame, reader: Reader, batch: Batch) -> pl.DataFrame:

@@ -16,16 +16,16 @@ from wadai.text.tokenizer import Tokenizer
 
 def text_condition(term: Term) -> pl.Expr | None:
     """Return what a post's `text` must meet, for a term that is not kept among its pieces."""
+    if term.kind not in ("mention", "url") and not _is_emoji(term):
+        return None
     text, name = pl.col("text"), pl.escape_regex(term.text)
     if term.kind == "mention":
         end = r"(?:$|[^a-z0-9_.-]|[.-](?:$|[^a-z0-9_]))"
         return text.str.contains(f"(?i)(?:^|[^a-z0-9_])[@＠]{name}{end}")
     if term.kind == "url":
         return text.str.contains(f"(?i)(?:^|[^a-z0-9]){name}")
-    if term.kind in ("word", "phrase") and _is_emoji(term.text):
-        written = term.text.replace("\ufe0f", "")
-        return text.str.contains_any([written, _as_r_writes(written)])
-    return None
+    written = term.text.replace("\ufe0f", "")
+    return text.str.contains_any([written, _as_r_writes(written)])
 
 
 class TermFinders:
@@ -89,8 +89,9 @@ def _phrases(terms: pl.DataFrame) -> pl.DataFrame:
     return phrases.with_columns(text=japanese.usual_letters(text))
 
 
-def _is_emoji(text: str) -> bool:
-    return not re.search(r"\w", text) and not normalise(pl.Series([text]))[0].strip()
+def _is_emoji(term: Term) -> bool:
+    is_wordless = term.kind in ("word", "phrase") and not re.search(r"\w", term.text)
+    return is_wordless and not normalise(pl.Series([term.text]))[0].strip()
 
 
 def _as_r_writes(text: str) -> str:
