@@ -35,6 +35,13 @@ def test_japanese(tmp_path):
     assert {"地震", "津波"} <= {*alert.words.split()}
 
 
+def test_a_tables_own_tokens_are_the_words(tmp_path):
+    posts = stream(about(FLOOD, 40, 6 * HOUR, 10))
+    tokens = pl.col("text").str.to_uppercase().str.split(" ")
+    [alert] = see(lookout(tmp_path), posts.with_columns(tokens=tokens))
+    assert "FLOOD" in alert.words.split()
+
+
 def test_an_open_story_escalates_and_hides_no_other(tmp_path):
     slow, fast = about(FLOOD, 150, 5 * HOUR, 7 * HOUR), about(FLOOD, 400, 10 * HOUR, 30)
     alerts = see(lookout(tmp_path), stream(slow, about(STRIKE, 40, 8 * HOUR, 20), fast))

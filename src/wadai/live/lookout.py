@@ -59,11 +59,13 @@ class Lookout:
         serial[order[kept]] = kept
         serials = np.split(serial, np.cumsum([*map(len, times)])[:-1])
         parts = [
-            scan_posts(file).select(*POST_SCHEMA, serial=own).filter(own >= 0).drop("bio").collect()
+            scan_posts(file).with_columns(serial=own).filter(own >= 0).drop("bio").collect()
             for file, own in zip(files, serials, strict=True)
             if (own >= 0).any()
         ]
-        held = self.memory.unseen(pl.concat(parts).sort("serial").with_columns(clock=MICROSECONDS))
+        held = self.memory.unseen(
+            pl.concat(parts, how="diagonal").sort("serial").with_columns(clock=MICROSECONDS)
+        )
         judged = max(held["clock"][-1] - parameters.OPEN, (since or 0) + parameters.EARLY)
         for (is_judged,), some in held.group_by(pl.col("clock") <= judged, maintain_order=True):
             for recent in chain.from_iterable(map(self._add, some.iter_slices(MOST_POSTS))):

@@ -37,7 +37,10 @@ _HELD = pl.Schema(
         "is_reply": pl.Boolean,
     }
 )
-_WHOLE = ("id", "user", "text", "hashtags", "url")
+_WHOLE = pl.Schema(
+    dict.fromkeys(("id", "user", "text", "url"), pl.String())
+    | dict.fromkeys(("hashtags", "tokens"), pl.List(pl.String))
+)
 
 
 @dataclass(frozen=True)
@@ -91,10 +94,7 @@ class Memory:
     def __init__(self, tokenizer: Tokenizer, subjects: pl.Series, tz: str) -> None:
         self._tokenizer, self._tz = tokenizer, tz
         self._sayings = _HELD.to_frame()
-        self._posts = self._sayings.with_columns(
-            pl.lit(None, pl.List(pl.String) if name == "hashtags" else pl.String).alias(name)
-            for name in _WHOLE
-        )
+        self._posts = pl.DataFrame(schema=_HELD | _WHOLE)
         none = np.zeros(1, np.int64), np.zeros(0, np.int32)
         self._words, self._subjects = Tokens(subjects.clear(), *none), Tokens(subjects, *none)
         self._n_posts = self._local = 0
@@ -121,7 +121,7 @@ class Memory:
         serial = posts.get_column(
             "serial", default=pl.Series(np.arange(len(posts)) + self._n_posts)
         )
-        new = posts.select(
+        new = pl.concat([_WHOLE.to_frame(), posts], how="diagonal").select(
             *_WHOLE,
             serial=serial,
             clock=clock,
