@@ -31,6 +31,7 @@ from read.streams.stream_helpers import START, Service, event
 import wadai
 from wadai.live import alerts as alerts_module
 from wadai.live import journal, loop, parameters, regrowing
+from wadai.live.alerts import AlertLog
 from wadai.read.streams import arrival
 from wadai.themes import routes
 
@@ -79,6 +80,13 @@ def test_a_story_takes_its_alerts_number_and_no_other_does(tmp_path):
 
 def test_a_watchs_own_files_are_not_read_as_posts(replayed):
     assert len(wadai.read_posts(replayed)) == len(POSTS)
+
+
+def test_alerts_are_a_table(replayed, tmp_path):
+    table, none = (AlertLog(folder).table("Asia/Tokyo") for folder in (replayed / "out", tmp_path))
+    assert table.schema == none.schema
+    for row, alert in zip(table.rows(named=True), logged(replayed / "out"), strict=True):
+        assert row == alert | {key: datetime.fromisoformat(alert[key]) for key in ("time", "onset")}
 
 
 def test_a_second_replay_tells_and_adds_nothing(replayed, tmp_path):

@@ -63,6 +63,13 @@ class Alert(msgspec.Struct, kw_only=True):
         return left
 
 
+_SCHEMA = pl.Schema(
+    dict.fromkeys(Alert.__struct_fields__, pl.String())
+    | dict.fromkeys(("alert", "posts", "accounts"), pl.Int64())
+    | {"story": pl.Int32(), "sources": pl.List(pl.Struct({"id": pl.String, "words": pl.String}))}
+)
+
+
 class AlertLog:
     def __init__(self, folder: Path) -> None:
         self._path, self._lock = folder / FILE, FileLock(folder / OWN / "alerts.lock")
@@ -71,6 +78,11 @@ class AlertLog:
         if self._path.exists():
             with self._path.open("rb") as file:
                 yield from filter(None, map(_parse, file))
+
+    def table(self, tz: str) -> pl.DataFrame:
+        rows = [msgspec.to_builtins(alert) for alert in self]
+        times = pl.col("time", "onset").str.to_datetime("%+", time_unit="us")
+        return pl.DataFrame(rows, _SCHEMA).with_columns(times.dt.convert_time_zone(tz))
 
     def append(self, alerts: list[Alert]) -> None:
         with self._appending() as file:
