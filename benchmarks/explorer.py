@@ -81,6 +81,8 @@ def measure(browser, name, folder):
         return taken
 
     def report(what, taken):
+        if not taken:  # a small result may have no stories
+            return
         seconds, cpu = zip(*taken, strict=True)
         print(f"  {what}: {median(seconds):.3f} s, worst {max(seconds):.3f}, CPU {median(cpu):.2f}")
 
