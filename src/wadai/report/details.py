@@ -13,6 +13,7 @@ from wadai.report.view import View
 
 MOST_GROUPS = 6  # of one column, besides any that led or was first
 MOST_CURVES = 4  # of one column in a category's chart, where each has a band
+LEAST_CHARTED = 0.05  # of a column's posts; a smaller group's band would fill that chart
 MOST_ACCOUNTS = 50  # of a campaign
 
 # Each table has the column `key`, or is None if the result has no such rows.
@@ -147,7 +148,8 @@ def _category(view: View, of: Pick) -> Tables:
         -pl.col("all_posts"), maintain_order=True
     )
     is_few, place = pl.len().over("column") <= MOST_GROUPS, pl.row_index().over("column")
-    charted = sizes.filter(is_few, place < MOST_CURVES).select(group)
+    is_large = pl.col("all_posts") >= LEAST_CHARTED * pl.sum("all_posts").over("column")
+    charted = sizes.filter(is_few, is_large, place < MOST_CURVES).select(group)
     curves = of(result.categories, "category", *group, "time", *estimate)
     if curves is not None:
         curves = (

@@ -105,9 +105,11 @@ export function ticksOf(first, last, most) {
   return edgesOf(unit, first, last)
     .filter((time) => first <= time && time <= last)
     .map((time) => ({ time, lines: formats.map((format) => shown(time, format)) }))
-    .map((tick, place, all) =>
-      place && all[place - 1].lines[1] === tick.lines[1] ? { ...tick, lines: [tick.lines[0]] } : tick,
-    );
+    .map((tick, place, all) => {
+      const isNew = (at) => all[at] && all[at - 1]?.lines[1] !== all[at].lines[1];
+      const isCrowded = place === 0 && isNew(1) && length < DAY; // two dates would touch
+      return isNew(place) && !isCrowded ? tick : { ...tick, lines: [tick.lines[0]] };
+    });
 }
 
 /** Return the place of the last edge at or before `time`, or −1. */

@@ -81,6 +81,6 @@ export function codingPage() {
     // After the frame, which gives the focus to a new page's title.
     setTimeout(() => place.querySelector("form")?.focus({ preventScroll: true }));
   });
-  const how = say("Press the key of each category that the post is in, or of none, and then Enter.");
+  const how = say("Press the key of each category that the post is in, if any, and then Enter.");
   return [heading(null, say("Code a sample"), el("p.scope", {}, how)), place];
 }

@@ -194,6 +194,13 @@ export const command = (text) =>
   el(
     "p.command",
     {},
-    el("code", {}, text),
+    el(
+      "code",
+      {},
+      joined(
+        text.split(" ").map((word) => el("span", {}, word)),
+        " ",
+      ),
+    ),
     copyButton(say("Copy"), () => text),
   );
