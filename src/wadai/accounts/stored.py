@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Ints
+from wadai.core.parquet import at_rows, detached
 from wadai.core.workers import Workers
 from wadai.read.parts import scan_posts
 
@@ -33,7 +34,7 @@ class StoredPosts:
 
         def read(part: int) -> pl.DataFrame:
             own = wanted[cuts[part] : cuts[part + 1]] - self._starts[part]
-            return self._parts[part].select(pl.all().gather(own)).select(columns).collect()
+            return detached(at_rows(self._parts[part], own).select(columns).collect())
 
         empty = self._parts[0].clear().select(columns).collect()
         return pl.concat(

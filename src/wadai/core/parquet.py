@@ -1,8 +1,10 @@
-"""Opening Parquet files, whatever characters their paths hold."""
+"""Opening Parquet files, whatever characters their paths hold, and reading a few rows."""
 
 from pathlib import Path
 
 import polars as pl
+
+from wadai.core.arrays import Ints
 
 
 def scan(files: Path | list[Path]) -> pl.LazyFrame:
@@ -13,3 +15,14 @@ def scan(files: Path | list[Path]) -> pl.LazyFrame:
     return pl.scan_parquet(
         files, glob=False, hive_partitioning=False, extra_columns="ignore", missing_columns="insert"
     )
+
+
+def at_rows(file: pl.LazyFrame, rows: Ints) -> pl.LazyFrame:
+    """Keep some distinct rows, in the file's order. Unlike a gather, this skips the others."""
+    wanted = pl.Series(rows, dtype=pl.get_index_type()).implode()
+    return file.with_row_index("_row").filter(pl.col("_row").is_in(wanted)).drop("_row")
+
+
+def detached(table: pl.DataFrame) -> pl.DataFrame:
+    """Copy a table's strings: each keeps in memory the whole page that it was read from."""
+    return pl.read_ipc(table.write_ipc(None).getvalue())

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Array, Ints
+from wadai.core.parquet import at_rows
 from wadai.read.parts import scan_posts
 from wadai.store.first_format import story_labels
 from wadai.store.layout import Store
@@ -27,7 +28,7 @@ def label_array(store: Store, name: str) -> Array:
 def labelled_posts(store: Store, tz: str, rows: Ints | None = None) -> pl.LazyFrame:
     """Return the posts that a result holds, in the order read, with `row` and the `LABELS`.
 
-    With `rows`, which are sorted, only the parts that hold those posts are read.
+    With `rows`, which ascend, only the parts that hold those posts are read.
     """
     arrays = {name: label_array(store, name) for name in LABELS}
     if "withdrawn" in store.array_names:  # format 1 kept the rows of deleted posts
@@ -40,7 +41,7 @@ def labelled_posts(store: Store, tz: str, rows: Ints | None = None) -> pl.LazyFr
         arrays = {name: array[rows] for name, array in arrays.items()}
         places = dict(store.by_part(rows))
         paths = list(places)
-        parts = [scan_posts(part).select(pl.all().gather(own)) for part, own in places.items()]
+        parts = [at_rows(scan_posts(part), own) for part, own in places.items()]
     store.verify(lambda name: store.folder / name in paths)
     read = pl.concat(parts or [scan_posts(store.parts[0]).clear()], how="diagonal")
     posts = pl.concat([read, pl.LazyFrame({"row": rows} | arrays)], how="horizontal")
