@@ -133,6 +133,7 @@ def test_runs_and_updates_load_no_library_that_they_do_not_need():
     unneeded = {"sklearn", "pandas", "plotly", "joblib", "scipy.optimize", "scipy.stats"}
     script = (
         "import sys, wadai; wadai.analyze('posts.csv', 'out'); wadai.update('out', 'more.csv');"
+        "import wadai.themes.pools;"  # the other route
         f"print(*{unneeded} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""

@@ -22,7 +22,7 @@ Words = Literal["learn", "extend", "keep"]
 
 
 class Topics:
-    """A topic model over documents × words counts, which it takes on trust.
+    """A topic model over documents × words counts, of which it checks only the width.
 
     A subclass fits `components_` (topics × words) and `topic_weights_`. All its attributes are
     saved, so they must be arrays, CSR matrices or JSON values.
@@ -108,8 +108,14 @@ class Topics:
 
     def _counts(self, X: Any, words: Words) -> Sparse:
         """Return the matrix `X` in canonical form, and learn or extend the number of words."""
-        if words != "keep":
-            self.n_features_in_ = X.shape[1]
+        width = X.shape[1]
+        if words == "learn" or (words == "extend" and width > self.n_features_in_):
+            self.n_features_in_ = width
+        if width != self.n_features_in_:  # kernels would read past the model's words
+            raise WadaiError(
+                f"The model has {self.n_features_in_:,} words and the counts have {width:,}; "
+                "fit it again."
+            )
         return canonical(X)
 
     def _check_fitted(self) -> None:

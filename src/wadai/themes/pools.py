@@ -21,8 +21,8 @@ from wadai.core.errors import WadaiError
 from wadai.core.matrices import even_spans
 from wadai.core.workers import Workers
 from wadai.models.lda.chain import whole_counts
-from wadai.models.lda.model import SparseLDA
 from wadai.models.lda.start import largest_in_rows
+from wadai.models.lda.topics import DirichletTopics
 from wadai.text.corpus import Corpus
 from wadai.text.tokens import take_rows
 
@@ -163,7 +163,7 @@ def pool_counts(
 
 
 def assign_pools(
-    model: SparseLDA, corpus: Corpus, pools: Pools, words: Ints, counts: Sparse
+    model: DirichletTopics, corpus: Corpus, pools: Pools, words: Ints, counts: Sparse
 ) -> PoolAssignment:
     """Turn the pools' topics into volumes, Σ_h N_ht θ_htk, and give each pooled post a topic."""
     no_shares = sparse.csr_array((0, model.n_topics), dtype=np.float32)
@@ -213,7 +213,7 @@ def topics_by_hashtag(corpus: Corpus, bins: Ints, terms: pl.DataFrame) -> Ints:
 
 
 def _post_topics(
-    model: SparseLDA, corpus: Corpus, pools: Pools, words: Ints, shares: Sparse
+    model: DirichletTopics, corpus: Corpus, pools: Pools, words: Ints, shares: Sparse
 ) -> tuple[Ints, Floats]:
     topic = np.full(pools.members.shape[0], -1, np.int32)
     weight = np.zeros(len(topic), np.float32)

@@ -52,16 +52,17 @@ def job_model_class(name: str) -> Any:
     """Return the class that the job fits and loads."""
     if name == "btm":
         return BitermTopics
-    from wadai.models.lda.model import SparseLDA
+    from wadai.models.lda.topics import DirichletTopics
 
-    return SparseLDA
+    return DirichletTopics
 
 
 def model_class(name: str) -> Any:
-    """Return the class that users get, which for BTM adds scikit-learn to the job's."""
+    """Return the class that users get, which adds scikit-learn to the job's."""
     from wadai.models.btm.model import BTM
+    from wadai.models.lda.model import SparseLDA
 
-    return BTM if name == "btm" else job_model_class(name)
+    return BTM if name == "btm" else SparseLDA
 
 
 def fit_route(task: ThemeTask) -> Themes:
@@ -123,13 +124,13 @@ def _fit_pools(task: ThemeTask) -> Themes:
             model.partial_fit(pool_counts(corpus, added, words, repeats=repeats)[grown])
         else:
             if settings.lda_inference == "stochastic":
-                model.set_params(n_sweeps=0, n_steps=1000, batch_size=1000, max_length=None)
+                vars(model).update(n_sweeps=0, n_steps=1000, batch_size=1000, max_length=None)
             model.fit(counts)
         model.vocabulary_ = corpus.vocabulary.gather(words).to_list()
     task.save(model)
 
     def assign(posts: Ints) -> Assignment:
-        model.set_params(n_jobs=task.workers.count)
+        model.n_jobs = task.workers.count
         left, left_counts = pools, counts
         if task.in_event.any():
             bins = np.where(task.in_event, -1, task.post_bins)

@@ -213,3 +213,13 @@ def test_a_damaged_or_foreign_model_file_is_named(tmp_path):
     (tmp_path / "model").write_bytes((tmp_path / "model").read_bytes()[:200])
     with pytest.raises(wadai.WadaiError, match="damaged"):
         wadai.BTM.load(tmp_path / "model")
+
+
+def test_the_jobs_model_is_the_estimators_and_checks_the_width(tmp_path):
+    counts = canonical(np.random.default_rng(0).poisson(0.3, (60, 12)))
+    plain = btm.BitermTopics(3, random_state=1).fit(counts)
+    plain.save(tmp_path / "model")
+    for estimator in wadai.BTM(3, random_state=1).fit(counts), wadai.BTM.load(tmp_path / "model"):
+        np.testing.assert_array_equal(estimator.transform(counts), plain.transform(counts))
+    with pytest.raises(wadai.WadaiError, match="has 12 words"):
+        plain.transform(canonical(np.ones((1, 13))))

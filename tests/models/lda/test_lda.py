@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from wadai import WadaiError
 from wadai.models.base import TopicModel
-from wadai.models.lda import model as lda
+from wadai.models.lda import topics as lda
 from wadai.models.lda.model import SparseLDA
 
 PUBLISHED = {"n_sweeps": 0, "n_steps": 150, "batch_size": 50, "max_length": None}

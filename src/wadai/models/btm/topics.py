@@ -30,7 +30,7 @@ PASSES_ON_NEW_DOCUMENTS = 3
 
 
 class BitermTopics(Topics):
-    """The model that the job fits. `BTM` makes an estimator of it, and tells its settings."""
+    """The model that the job fits. `BTM` is its estimator, and explains the settings."""
 
     saved_as = "BTM"
 

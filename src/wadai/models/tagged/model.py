@@ -15,7 +15,7 @@ from wadai.core.matrices import canonical
 from wadai.core.workers import Workers
 from wadai.models.base import TopicModel
 from wadai.models.counts import as_token_lists, count_tokens, extend_vocabulary
-from wadai.models.lda.model import split_halves
+from wadai.models.lda.topics import split_halves
 from wadai.models.tagged import kernels
 from wadai.models.tagged.sampler import Priors, TagChain
 
