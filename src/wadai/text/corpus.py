@@ -158,6 +158,7 @@ class Corpus:
         arrays = [(getattr(self, name), dtype) for name, dtype in _ARRAYS.items()]
         names, pieces = (self.vocabulary, self.spellings, self.accounts), self.pieces
         copies = self.known_copies
+        arrays.append((copies, np.int32))
         if not (
             all(array.dtype == dtype and array.ndim == 1 for array, dtype in arrays)
             and all(column.dtype == pl.String and not column.has_nulls() for column in names)
@@ -170,7 +171,7 @@ class Corpus:
             and spans(pieces.offsets, pieces.ids)
             and pieces.table.schema == SCHEMA
             and (pieces.ids is self.words or within("piece_ids", 0, len(pieces.table)))
-            and (copies.dtype, copies.ndim, len(copies) <= self.n_texts) == (np.int32, 1, True)
+            and len(copies) <= self.n_texts
             and (copies.view(np.uint32) <= np.arange(len(copies), dtype=np.uint32)).all()
             and within("words", 0, len(self.vocabulary))
             and within("text", 0, self.n_texts)

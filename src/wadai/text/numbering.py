@@ -18,7 +18,8 @@ class Numbering:
 
     def __init__(self, names: pl.Series | None) -> None:
         self._names = [pl.Series(dtype=pl.String) if names is None else names]
-        self._count, self._table = len(self._names[0]), np.zeros((0, 2), np.int64)
+        self._count = len(self._names[0])
+        self._table: Ints = np.zeros((0, 2), np.int64)
 
     @property
     def names(self) -> pl.Series:
