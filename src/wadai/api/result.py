@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING
 
+import polars as pl
+
+from wadai.live.alerts import AlertLog
 from wadai.store.contents import StoredResult, locate
 
 if TYPE_CHECKING:
@@ -15,6 +18,11 @@ class Result(StoredResult):
 
     The tables are read at once. `posts`, `model` and `burst_posts` read from `folder` when asked.
     """
+
+    @property
+    def alerts(self) -> pl.DataFrame:
+        """What `watch` has alerted on, as alerts.jsonl has it now."""
+        return AlertLog(self.folder).table(self.run["settings"]["tz"])
 
     def plot_timeline(self) -> "Figure":
         """Chart the posts over time, with the top stories labelled."""
