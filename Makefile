@@ -13,7 +13,7 @@ test: .venv/.checks
 test-bounds: .venv/.checks
 	rm -rf .venv/checked-kernels
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked-kernels $(BIN)/pytest -q -n auto \
-		tests/models tests/stories tests/accounts/test_scores.py
+		tests/models tests/stories tests/live/test_lookout.py tests/accounts/test_scores.py
 
 # Each dependency at the lower bound that pyproject.toml gives it.
 test-oldest: .venv/.product

@@ -32,7 +32,7 @@ import wadai
 from wadai.live import alerts as alerts_module
 from wadai.live import journal, loop, parameters, regrowing
 from wadai.live.alerts import AlertLog
-from wadai.read.streams import arrival
+from wadai.read.streams import arrival, open_stream
 from wadai.themes import routes
 
 POSTS = plain(stream(about(FLOOD, 150, 5 * HOUR, 60), about(STRIKE, 200, 9 * HOUR, 60)))
@@ -107,6 +107,27 @@ def test_forgetting_takes_posts_out_of_the_alerts(replayed, tmp_path):
     assert kept["headline"] == kept["words"] != ""
     assert kept["sources"] == strike["sources"][1:]
     assert strike["headline"].encode() not in everything_in(folder)
+
+
+def test_forgetting_reaches_posts_that_a_killed_watch_had_not_stored(replayed, tmp_path):
+    folder = shutil.copytree(replayed / "out", tmp_path / "out")
+    late = POSTS.tail(1).with_columns(
+        id=pl.lit("late"), user=pl.lit("zebulon"), text=pl.lit("xyzzy")
+    )
+    entries = journal.Journal(folder)
+    standing = entries.resume()
+    entries.add(open_stream(late, {"tz": "UTC"}, None, replay=True).poll(1), standing)
+    entries.commit(standing)
+    assert b"xyzzy" in everything_in(folder)
+    assert wadai.forget(folder, users=["zebulon"], n_jobs=1).run["counts"]["erased"] == 1
+    assert b"xyzzy" not in everything_in(folder)
+
+
+def test_a_new_run_replaces_the_alerts_only_if_told_to(replayed, tmp_path):
+    folder = shutil.copytree(replayed / "out", tmp_path / "out")
+    with pytest.raises(wadai.WadaiError, match="alerts"):
+        wadai.analyze(POSTS, folder, n_jobs=1)
+    assert wadai.analyze(POSTS, folder, n_jobs=1, replace=True).alerts.is_empty()
 
 
 def test_history_is_old_news_and_gives_its_stories_numbers(tmp_path):

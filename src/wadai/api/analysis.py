@@ -17,6 +17,7 @@ from wadai.job.forgetting import ask_to_forget, deletions_in, drop_accounts
 from wadai.job.migration import migrate
 from wadai.job.state import State
 from wadai.live.alerts import scrub_alerts
+from wadai.live.storing import drop_watch, store_leftovers
 from wadai.read.options import ReadOptions, check_zone, normalise_options
 from wadai.read.sources import Source
 from wadai.read.users import read_users
@@ -140,6 +141,7 @@ def analyze(
                 )
                 state.deletions, state.pages = deletions_in(Store(folder)), own_pages(folder)
             run_job(posts, reading, state, Store(draft), workers)
+        drop_watch(folder)
     return load(output)
 
 
@@ -192,6 +194,7 @@ def forget(
     names, post_ids = ([str(item).strip() for item in _as_list(given)] for given in (users, ids))
     if not names and not post_ids:
         raise WadaiError("There is nothing to forget; name an account (--user) or a post (--id).")
+    store_leftovers(locate(folder), n_jobs)
     with Workers(n_jobs) as workers, _revising(folder, verbose) as (state, draft):
         ask_to_forget(state, names, post_ids)
         run_job(None, {}, state, draft, workers)

@@ -8,6 +8,7 @@ from filelock import FileLock
 from wadai.store.layout import Store
 
 OWN = "watch"
+GAPS = "gaps.csv"
 
 
 def replace_file(path: Path, content: bytes) -> None:

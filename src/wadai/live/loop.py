@@ -24,7 +24,7 @@ from wadai.core.folder import readable
 from wadai.core.spreadsheet import ISO_TIME
 from wadai.live import parameters
 from wadai.live.alerts import FILE, Alert, AlertLog
-from wadai.live.files import OWN, replace_file
+from wadai.live.files import GAPS, OWN, replace_file
 from wadai.live.journal import Journal
 from wadai.live.keeper import Keeper
 from wadai.live.lookout import MICROSECONDS, Lookout, Subjects, latest
@@ -36,8 +36,6 @@ from wadai.read.streams import Arrival, Cursor, Stream
 from wadai.settings import Settings
 from wadai.store.layout import ENTRIES, Store
 from wadai.text.tokenizer import Tokenizer
-
-GAPS = "gaps.csv"
 
 
 @dataclass

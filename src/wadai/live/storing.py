@@ -1,6 +1,7 @@
 """Moving the journal into the result, by an ordinary update."""
 
 import os
+import shutil
 import sys
 import threading
 from dataclasses import dataclass, field, replace
@@ -21,8 +22,9 @@ from wadai.job.flow import run_job
 from wadai.job.forgetting import drop_accounts
 from wadai.job.migration import migrate
 from wadai.job.state import State
+from wadai.live.alerts import FILE as ALERTS
 from wadai.live.alerts import AlertLog, scrub_alerts
-from wadai.live.files import OWN, take_story_numbers
+from wadai.live.files import GAPS, OWN, take_story_numbers
 from wadai.live.journal import Backlog, Journal
 from wadai.live.regrowing import has_outgrown_themes, stories_by_post, without_posts
 from wadai.live.trimming import trim
@@ -111,6 +113,21 @@ def store_journal(order: Order) -> None:
         scrub_alerts(folder)
         for path in journal.files("*", standing.entries):
             path.unlink()
+
+
+def store_leftovers(folder: Path, n_jobs: int | None) -> None:
+    """Store what a watch has committed and not yet stored, so that erasing can reach it."""
+    if Journal(folder).files("*"):
+        settings = Store(folder).read_run()["settings"]
+        store_journal(Order(str(folder), "the watch", settings, None, None, n_jobs))
+
+
+def drop_watch(folder: Path) -> None:
+    """Remove the alerts and the cursor of a result that has been replaced."""
+    if (folder / OWN / "state.json").exists():
+        for name in (ALERTS, GAPS):
+            (folder / name).unlink(missing_ok=True)
+        shutil.rmtree(folder / OWN)
 
 
 def _amend_record(draft: Store, unused: int) -> None:

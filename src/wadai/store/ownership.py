@@ -68,6 +68,7 @@ def refuse_to_lose_work(folder: Path) -> None:
     else:
         kinds = {"updates": updates, "topic names": edits.names, "hidden topics": edits.hidden}
         kinds["changes to its codebook"] = run.get("codebook_edits")
+        kinds["a watch's alerts"] = (folder / "watch" / "state.json").exists()
         kinds["corrections"] = edits.corrections
         kinds["a sample for coding"] = Store(folder).has_table("samples")
         work = " and ".join(kind for kind, present in kinds.items() if present)
