@@ -9,6 +9,7 @@ from report.planted import copy_of, planted, story_of
 
 import wadai
 from wadai import WadaiError
+from wadai.core.folder import carry
 from wadai.job import flow
 from wadai.job.corrections import Anchors, correct
 from wadai.store.edits import Correction, Edits
@@ -63,12 +64,16 @@ def test_corrections_reach_the_tables_outlast_an_update_and_are_undone(tmp_path,
 def test_a_moved_burst_joins_the_other_story_and_undoing_restores_the_tables(tmp_path):
     folder, flood, quake = copy_of(tmp_path), story_of("levee"), story_of("地震")
     burst = planted().bursts.filter(story=quake["story"]).row(0, named=True)
+    carry(folder / "store", tmp_path / "earlier")  # the very files, as a reader may hold them
+    written = {file: file.stat().st_mtime_ns for file in (tmp_path / "earlier").rglob("*.*")}
     result = wadai.correct(folder, "move", burst=burst["rank"], into=flood["story"])
     assert result.bursts.filter(topic=burst["topic"])["story"].item() == flood["story"]
     assert len(result.story_posts(flood["story"])) == flood["posts"] + burst["posts"]
+    assert {file: file.stat().st_mtime_ns for file in written} == written
     result = wadai.undo_correction(folder)
     assert labels(result).equals(labels(planted()))
-    assert result.stories.drop("new").equals(planted().stories.drop("new"))
+    assert result.stories.equals(planted().stories)
+    assert result.bursts["new"].all()
 
 
 def test_a_moment_that_a_move_would_split_stays_in_one_story(tmp_path):

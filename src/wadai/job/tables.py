@@ -49,16 +49,18 @@ def write_tables(
         assignment.volumes,
         old.table("topics"),
     )
-    earlier = old.table("bursts")
+    earlier, first_new = old.table("bursts"), old.run.get("unused", {}).get("story", 1)
+    if old.only_corrected and not old.is_migrating:  # what the last update brought is still new
+        assert old.store
+        earlier = old.store.table("bursts").filter(~pl.col("new"))
+        first_new = min(old.store.table("stories").filter("new")["story"], default=first_new)
     is_new = ~overlaps(bursts.table, bursts.table.clear() if earlier is None else earlier, "topic")
     table = bursts.table.with_columns(new=is_new).select(BURST_COLUMNS)
     # The splits say what their bursts and themes are, to spare readers a look-up.
     of_bursts, of_topics = table.select("rank", "label", "start"), topics.select("topic", "label")
     examples = pl.concat([bursts.examples, examples], how="diagonal")
     tables = ready | {
-        "stories": stories.with_columns(
-            new=pl.col("story") >= old.run.get("unused", {}).get("story", 1)
-        ),
+        "stories": stories.with_columns(new=pl.col("story") >= first_new),
         "bursts": table,
         "topics": topics,
         "series": bursts.series,

@@ -109,7 +109,9 @@ class Corpus:
         return np.asarray(np.load(self.folder / f"{_COPIES}.npy"))
 
     def store_copies(self, groups: Ints) -> None:
-        with ArrayWriter(self.folder / f"{_COPIES}.npy", np.int32) as file:
+        path = self.folder / f"{_COPIES}.npy"
+        path.unlink(missing_ok=True)  # it may be a link to the file of the result being replaced
+        with ArrayWriter(path, np.int32) as file:
             file.add(groups)
 
     def spell(self, words: pl.Series) -> pl.Series:
