@@ -130,7 +130,7 @@ def time_calls():
     timed("select_posts", lambda: wadai.select_posts("out", query="vote OR 今日"))
     timed("category_shares", lambda: wadai.category_shares("out", "1w"))
     timed("Result.plot_timeline", result.plot_timeline)
-    timed("Result.save", lambda: result.save("copy"))
+    timed("Result.save", lambda: result.save("copy", replace=True))
     timed("build_report", lambda: wadai.build_report("out"))
     if len(posts) <= 100_000:  # beyond that, the commands above are these calls and little else
         timed("analyze", lambda: wadai.analyze(posts))

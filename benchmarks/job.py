@@ -117,7 +117,8 @@ def update():
         posts.filter(is_old).sink_parquet(old := HERE / "old.parquet")
         day = saved(posts.filter(~is_old).collect())
         for checkout in SOURCES:
-            command(checkout, "run", old, "-o", HERE / f"{checkout}-before", "--replace")
+            shutil.rmtree(HERE / f"{checkout}-before", ignore_errors=True)
+            command(checkout, "run", old, "-o", HERE / f"{checkout}-before")
         name = f"a day added to {10_000 * days:,} posts"
         seconds.append(timed(name, "update", OUT, day, before=restore).seconds)
     print(f"a hundred times the posts make it cost {seconds[1] / seconds[0]:.1f} times as much")
