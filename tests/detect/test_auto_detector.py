@@ -210,3 +210,9 @@ def test_one_spike_in_a_flat_or_empty_series_is_found_wherever_it_falls(
         if spans(posts, alone=n_series == 1) != [(0, day, day)]:
             missed.append(day)
     assert missed == []
+
+
+def test_news_among_the_other_posts_is_no_measure_of_activity():
+    posts = np.random.default_rng(0).poisson(2000, (30, 60)).astype(float)
+    news = np.where(np.arange(60) % 20 < 8, 0, 20_000)
+    assert spans(posts, totals=posts.sum(axis=0) + news) == []

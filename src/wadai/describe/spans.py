@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Floats, Ints
+from wadai.core.arrays import Floats, Ints, distinct
 from wadai.core.bins import Timeline
 from wadai.core.spans import overlaps
 from wadai.detect.choice import find_bursts
@@ -13,6 +13,7 @@ from wadai.text.corpus import Corpus
 from wadai.themes.volumes import Assignment
 
 CLEAR_OF_SMALLEST_POOL, CLEAR_OF_USUAL = 4, 2  # ratios that make a hashtag's burst large
+POSTS_AT_ONCE = 1_000_000
 SPAN_SCHEMA = pl.Schema(
     {
         "topic": pl.Int32(),
@@ -47,14 +48,20 @@ def count_series(
     timeline: Timeline, series: Ints, n_series: int, account: Ints
 ) -> tuple[Floats, Floats]:
     """Return posts and distinct accounts, series × bins, given each post's series or −1."""
-    rows = np.flatnonzero((series >= 0) & (timeline.post_bins >= 0)).astype(np.int32)
-    shape, who = (n_series, len(timeline.bins)), account[rows]
-    cells = series[rows].astype(np.int64) * shape[1] + timeline.post_bins[rows]
-    firsts = pl.Series(cells * (int(account.max()) + 2) + who + 1).is_first_distinct().to_numpy()
-    posts, accounts = (
-        np.bincount(some, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float64)
-        for some in (cells, cells[firsts | (who < 0)])
-    )
+    shape, width = (n_series, len(timeline.bins)), int(account.max()) + 2
+    posts, accounts = np.zeros((2, *shape))
+    n_parts, counted = 1 + len(series) // POSTS_AT_ONCE, (series >= 0) & (timeline.post_bins >= 0)
+    part_of = (account % n_parts).astype(np.uint16)
+    for part in range(n_parts):
+        rows = np.flatnonzero(counted & (part_of == part))
+        cells, who = (
+            series[rows].astype(np.int64) * shape[1] + timeline.post_bins[rows],
+            account[rows],
+        )
+        # A post of no known account is its own.
+        authors = np.append(distinct((cells * width + who)[who >= 0]) // width, cells[who < 0])
+        for total, some in (posts, cells), (accounts, authors):
+            total += np.bincount(some, minlength=total.size).reshape(shape)
     return posts, accounts
 
 

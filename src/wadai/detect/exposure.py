@@ -28,8 +28,9 @@ def by_activity(evidence: Floats, others: Floats) -> Floats:
     rest = others + evidence.sum(axis=0) - evidence[largest].sum(axis=0)
     panel = np.vstack([evidence[largest], rest])
     sizes = np.append(sizes[largest], np.square(np.sqrt(rest.clip(0)).mean())) + 1e-9
-    # However large, one series cannot outvote several others. The rest stands for many.
-    votes = np.append(np.minimum(sizes[:-1], parameters.HISTORY), sizes[-1])
+    # However large, one series cannot outvote several others. The rest has its share of the votes.
+    votes = np.minimum(sizes[:-1], parameters.HISTORY)
+    votes = np.append(votes, sizes[-1] * votes.sum() / sizes[:-1].sum())
     levels = panel / sizes[:, None]
     weights = np.broadcast_to(votes[:, None], levels.shape)
     middle = np.quantile(levels, 0.5, axis=0, weights=weights, method="inverted_cdf")

@@ -16,7 +16,7 @@ def check_memory(settings: Settings, n_posts: int, n_bins: int) -> None:
     # BTM has dense matrices of words, and of a chunk of posts, by topic; LDA's are sparse.
     topic_bytes = 24 * n_words + 16 * min(n_posts, 100_000) if settings.model == "btm" else 100_000
     needs = {
-        "read fewer posts, with --since, --until or --no-reposts": 100 * n_posts,
+        "read fewer posts, with --since, --until or --no-reposts": 200 * n_posts,
         "ask for fewer --topics": n_topics * topic_bytes,
         "choose a larger --bin, or fewer --topics": 64 * n_topics * n_bins,
     }

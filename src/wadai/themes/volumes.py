@@ -51,7 +51,7 @@ def with_events(themes: Assignment, event: Ints, weight: Floats, post_bins: Ints
         .sort("topic", "bin")
     )
     weight = np.where(event >= 0, weight, themes.weight)
-    return Assignment(topic, weight, volumes.collect(), themes.hashtags)
+    return Assignment(topic, weight, volumes.collect(engine="streaming"), themes.hashtags)
 
 
 def sum_by_bin(shares: Floats, rows: Ints, bins: Ints, weights: Floats) -> pl.DataFrame:
