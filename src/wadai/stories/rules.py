@@ -54,7 +54,7 @@ class Groups(NamedTuple):
     @property
     def bounds(self) -> Ints:
         """Groups × 2: the first place and the last."""
-        return self.members[np.column_stack([self.ends[:-1], self.ends[1:] - 1])]
+        return np.asarray(self.members[np.column_stack([self.ends[:-1], self.ends[1:] - 1])])
 
     @property
     def spans(self) -> Ints:
