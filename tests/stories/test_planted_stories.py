@@ -117,6 +117,15 @@ def test_updates_give_the_single_runs_stories_under_the_same_ids(posts, result, 
     assert steps[-1]["posts"].to_list() == result.stories["posts"].to_list()
 
 
+def test_what_ended_before_the_added_posts_is_not_new(posts, tmp_path, monkeypatch):
+    with monkeypatch.context() as blind:
+        blind.setattr("wadai.job.flow._find_news", lambda *_: News.none(len(posts) - 50))
+        wadai.analyze(posts.head(-50), tmp_path, topics=5, n_jobs=1)
+    result = wadai.update(tmp_path, posts.tail(50), n_jobs=1)
+    assert result.stories["new"].to_list() == [False, False]
+    assert result.new_bursts.is_empty()
+
+
 @pytest.mark.parametrize(("dispersion", "days"), [(0.02, 60), (0.3, 60), (0.3, 7)])
 def test_steady_topics_are_no_stories(dispersion, days):
     assert len(run(steady_topics(dispersion, days)).stories) <= 2

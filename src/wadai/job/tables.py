@@ -6,11 +6,13 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Ints
+from wadai.core.bins import SECOND
 from wadai.core.spans import overlaps
 from wadai.describe.bursts import Bursts
 from wadai.describe.describer import Describer, labels_from
 from wadai.describe.portraits import N_WORDS
 from wadai.job.revision import Revision
+from wadai.job.state import State
 from wadai.store.export import export
 from wadai.store.layout import Store
 from wadai.stories.stream import Stream
@@ -49,18 +51,13 @@ def write_tables(
         assignment.volumes,
         old.table("topics"),
     )
-    earlier, first_new = old.table("bursts"), old.run.get("unused", {}).get("story", 1)
-    if old.only_corrected and not old.is_migrating:  # what the last update brought is still new
-        assert old.store
-        earlier = old.store.table("bursts").filter(~pl.col("new"))
-        first_new = min(old.store.table("stories").filter("new")["story"], default=first_new)
-    is_new = ~overlaps(bursts.table, bursts.table.clear() if earlier is None else earlier, "topic")
-    table = bursts.table.with_columns(new=is_new).select(BURST_COLUMNS)
+    stories, table = _marked_new(stories, bursts.table, old, describe.stream.corpus.time)
+    table = table.select(BURST_COLUMNS)
     # The splits say what their bursts and themes are, to spare readers a look-up.
     of_bursts, of_topics = table.select("rank", "label", "start"), topics.select("topic", "label")
     examples = pl.concat([bursts.examples, examples], how="diagonal")
     tables = ready | {
-        "stories": stories.with_columns(new=pl.col("story") >= first_new),
+        "stories": stories,
         "bursts": table,
         "topics": topics,
         "series": bursts.series,
@@ -74,6 +71,26 @@ def write_tables(
         "totals": pl.DataFrame({"time": timeline.bins.times, "posts": timeline.totals}),
     }
     export(store, tables, timeline.bins.tz)
+
+
+def _marked_new(
+    stories: pl.DataFrame, bursts: pl.DataFrame, old: State, times: Ints
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Mark what the added posts brought. What ended before them is no news, even if just found."""
+    story, earlier = pl.col("story"), old.table("bursts")
+    unused = old.run.get("unused", {}).get("story", 1)
+    if old.store and old.only_corrected and not old.is_migrating:  # what was new still is
+        before, stale = old.store.table("stories"), ~pl.col("new")
+        first_new = min(before.filter("new")["story"], default=unused)
+        new_story = (story >= first_new) & ~story.is_in(before.filter(stale)["story"].implode())
+        new_burst = ~overlaps(bursts, old.store.table("bursts").filter(stale), "topic")
+        return stories.with_columns(new=new_story), bursts.with_columns(new=new_burst)
+    since = int(times[old.n_posts :].min(initial=np.iinfo(np.int64).max))
+    recent = pl.col("end").dt.epoch("s") >= since // SECOND
+    known = overlaps(bursts, bursts.clear() if earlier is None else earlier, "topic")
+    return stories.with_columns(new=recent & (story >= unused)), bursts.with_columns(
+        new=recent & ~known
+    )
 
 
 def _theme_words(model: Any, stream: Stream) -> Ints:
