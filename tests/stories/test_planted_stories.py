@@ -205,7 +205,9 @@ def test_what_a_story_leaves_over_is_no_burst_of_a_theme(monkeypatch):
         ),
     )
     rises = (story(STRIKE, evenly(300, day, day + 1), seed=day) for day in (20, 25))
-    bursts = run(chatter(30), story(STRIKE, evenly(900, 0, 30)), *rises, topics=20).bursts
+    strikes = pl.concat([story(STRIKE, evenly(900, 0, 30)), *rises])
+    unmixed = pl.col("text").str.split(" ").list.head(4).list.join(" ")
+    bursts = run(chatter(30), strikes.with_columns(unmixed), topics=11).bursts
     assert {day_of(start) for start in bursts["start"]} == {25}
 
 

@@ -132,7 +132,7 @@ def test_top_words_agree_with_the_dense_topics(model):
 
 
 def test_ten_thousand_topics_never_need_a_dense_matrix(model):
-    counts = sparse.random_array((3000, 20_000), density=5e-4, rng=0).ceil()
+    counts = sparse.random_array((3000, 20_000), density=5e-4, format="csr", rng=0).ceil()
     tracemalloc.start()
     large = SparseLDA(10_000, n_sweeps=5, n_steps=1, random_state=0).fit(counts)
     shares, words, score = large.topic_shares(counts), large.top_words(), large.score(counts[:50])
