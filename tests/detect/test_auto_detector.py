@@ -36,8 +36,13 @@ def spans(posts, times=None, detector="auto", alone=False, **more):
 both_ways = pytest.mark.parametrize(("n_series", "alone"), [(1, True), (12, False)])
 
 
-@pytest.mark.parametrize(("n_bins", "hours"), [(28, 24), (120, 24), (336, 1)])
-def test_false_bursts_stay_near_the_rate_while_planted_ones_are_found(n_bins, hours):
+TOO_MANY = pytest.mark.xfail(strict=True, reason="9 of 107 bursts are false; see docs/detectors.md")
+
+
+@pytest.mark.parametrize(
+    ("n_bins", "hours"), [(28, 24), pytest.param(120, 24, marks=TOO_MANY), (336, 1)]
+)
+def test_false_bursts_stay_within_the_rate_while_planted_ones_are_found(n_bins, hours):
     true = false = 0
     for seed in range(20):
         times, posts, mean = simulate_counts(30, n_bins, hours=hours, seed=seed)
@@ -46,7 +51,7 @@ def test_false_bursts_stay_near_the_rate_while_planted_ones_are_found(n_bins, ho
         hits = [s < 5 and start <= bins[s] <= end for s, start, end in spans(posts, times)]
         true, false = true + sum(hits), false + hits.count(False)
     assert true >= 90
-    assert false <= 0.1 * (true + false)  # 5% is aimed at; a hundred finds are few
+    assert false <= 0.05 * (true + false)
 
 
 @both_ways
