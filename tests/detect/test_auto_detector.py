@@ -36,21 +36,16 @@ def spans(posts, times=None, detector="auto", alone=False, **more):
 both_ways = pytest.mark.parametrize(("n_series", "alone"), [(1, True), (12, False)])
 
 
-TOO_MANY = pytest.mark.xfail(strict=True, reason="9 of 107 bursts are false; see docs/detectors.md")
-
-
-@pytest.mark.parametrize(
-    ("n_bins", "hours"), [(28, 24), pytest.param(120, 24, marks=TOO_MANY), (336, 1)]
-)
+@pytest.mark.parametrize(("n_bins", "hours"), [(28, 24), (120, 24), (336, 1)])
 def test_false_bursts_stay_within_the_rate_while_planted_ones_are_found(n_bins, hours):
     true = false = 0
-    for seed in range(20):
+    for seed in range(100):  # with twenty, the share's standard error is two points
         times, posts, mean = simulate_counts(30, n_bins, hours=hours, seed=seed)
         bins = np.random.default_rng(seed).integers(n_bins, size=5)
         posts[range(5), bins] += 9 * mean[range(5), bins] + 20
         hits = [s < 5 and start <= bins[s] <= end for s, start, end in spans(posts, times)]
         true, false = true + sum(hits), false + hits.count(False)
-    assert true >= 90
+    assert true >= 450
     assert false <= 0.05 * (true + false)
 
 

@@ -182,6 +182,8 @@ def _predict(
         np.zeros(width, np.int64),
         np.zeros(width, np.bool_),
     )
+    # A weekday says less of a weekend, or the reverse, and less still of one hour in it.
+    unlike = 0.5 if by_period.size == by_bin.size else 0.25
     row = start = 0
     while start < series.size:
         stop = start
@@ -219,7 +221,7 @@ def _predict(
             for i in range(references.size):
                 own_seen += alike[i] * sample[0, i]
                 own_exposed += alike[i] * sample[1, i]
-                out[row, 9] += (0.5 + 0.5 * alike[i]) * (sample[1, i] > 0)
+                out[row, 9] += (1.0 if alike[i] else unlike) * (sample[1, i] > 0)
             usual = max(usual, (own_seen + weight) / (own_exposed + weight / usual))
             same = _same_time(history, history.same_weekdays[period], slot, places)
             usual = max(usual, _weekly_rate(same, by_bin, exposure))
