@@ -3,6 +3,7 @@
 python benchmarks/stories.py [PART]...
 """
 
+import re
 import sys
 import tempfile
 from datetime import UTC, date, datetime, timedelta
@@ -19,7 +20,7 @@ from wadai.core import parameters
 
 ZONE = "America/New_York"
 DAY = pl.col("time").dt.convert_time_zone(ZONE).dt.date()
-# What a reader would search for, for ten large stories, and a day within each.
+# What a reader would search for, for large stories, and a day within each.
 RECOUNTS = {
     "covid|coronavirus": date(2020, 4, 1),
     "george ?floyd": date(2020, 6, 2),
@@ -31,6 +32,11 @@ RECOUNTS = {
     "postal|usps": date(2020, 8, 22),
     "american ?rescue ?plan": date(2021, 3, 10),
     "soleimani|\\biran": date(2020, 1, 3),
+    "paycheck ?protection|\\bppp": date(2020, 4, 21),
+    "\\bsotu|state ?of ?the ?union": date(2020, 2, 4),
+    "american ?jobs ?plan": date(2021, 4, 7),
+    "heroes ?act": date(2020, 5, 15),
+    "israel|hamas": date(2021, 5, 12),
 }
 
 
@@ -117,6 +123,21 @@ def moments():
         print(f"  cropped, {kept['moment'].n_unique()} of {len(inside)} keep half their posts")
 
 
+def _plainly(query):
+    """Match a query by regular expressions alone: whole words, in any case and with any inflection."""
+    terms = [re.findall(r'"[^"]+"|[^\s()]+', term) for term in query.split(" OR ")]
+    whole = r"(?i)(?:^|\W){}(?:e?[sd]|ing)?\b"
+    says = [[whole.format(re.escape(word.strip('"'))) for word in term] for term in terms]
+    return pl.any_horizontal(pl.all_horizontal(map(pl.col("text").str.contains, t)) for t in says)
+
+
+def _rise(said, story):
+    first, last = story["onset"].date(), story["end"].date()
+    during = len(said.filter(DAY.is_between(first, last))) / ((last - first).days + 1)
+    before = len(said.filter(DAY.is_between(first - timedelta(28), first, "left")))
+    return during / (max(before, 0.5) / 28)
+
+
 def recount():
     """Set `ratio` beside a keyword's posts a day, in the story and in the 28 days before it."""
     result = whole_congress()
@@ -125,13 +146,12 @@ def recount():
         said = posts.filter(pl.col("text").str.contains(f"(?i){words}"))
         number = said.filter(day == DAY)["story"].drop_nulls().mode().min()
         story = result.stories.row(by_predicate=pl.col("story") == number, named=True)
-        first, last = story["onset"].date(), story["end"].date()
-        during = len(said.filter(DAY.is_between(first, last))) / ((last - first).days + 1)
-        before = (
-            max(len(said.filter(DAY.is_between(first - timedelta(28), first, "left"))), 0.5) / 28
+        own, printed = (
+            _rise(some, story) for some in (said, posts.filter(_plainly(story["query"])))
         )
         text = " ".join(posts.filter(id=story["first_post"])["text"][0].split())[:150]
-        print(f"{words}: ratio {story['ratio']}, recount {during / before:.1f}; {story['query']}")
+        print(f"{words}: ratio {story['ratio']}, keywords {own:.1f}, query {printed:.1f}")
+        print("   ", story["query"])
         print(f"    {story['onset']:%F %H:%M} {text}")
 
 

@@ -276,3 +276,25 @@ def test_stories_are_found_beside_hashtag_lda():
 
 def test_there_are_at_most_thirty_parameters():
     assert len([name for name in vars(parameters) if name.isupper()]) <= 30
+
+
+def test_a_common_word_neither_hides_a_rise_nor_dates_its_start(monkeypatch):
+    usual = chatter(40, 1.5, seed=9).with_columns(text=pl.format("court {}", "text"))
+    early = frame(["court " + usual["text"][0]], [29.98], [7])
+    named = story("judgename " + COMET, decaying(300, 30, 0.3))
+    unnamed = story("court " + COMET, decaying(120, 30.02, 0.3), seed=6)
+    rest = frame(
+        ("court" if i % 2 else "judgename" for i in range(80)), decaying(80, 30.03, 0.3), range(80)
+    )
+    rest = rest.with_columns(text=pl.format("{} {}", "text", chatter(1, 80, seed=4)["text"]))
+    found = run(chatter(40), usual, early, named, unnamed, rest).stories.row(0, named=True)
+    assert "court" not in found["query"].split(" OR ")
+    assert found["ratio"] > 1000
+    assert day_of(found["onset"]) == pytest.approx(30, abs=0.005)
+
+
+def test_a_story_that_swells_slowly_begins_with_its_first_posts():
+    rising = [evenly(13 + i, 40 + 3 * i, 43 + 3 * i, seed=i) for i in range(6)]
+    days = np.concatenate([*rising, decaying(500, 58, 0.7)])
+    result = run(chatter(65), story(STRIKE, evenly(40, 0, 40), seed=4), story(STRIKE, days))
+    assert day_of(about(result.stories, "strike")["onset"]) == pytest.approx(40, abs=2)

@@ -50,7 +50,9 @@ class Describer:
         portraits = portray(stream, groups, window, self.workers)
         named, onsets = portraits.named, portraits.named.spans[:, 0]
         if not dated:
-            onsets = find_onsets(named, usual_shares(stream, portraits.queries, groups.spans))
+            onsets = find_onsets(
+                named, usual_shares(stream, portraits.queries, stream.earlier(groups.spans))
+            )
         is_named = np.zeros(len(stream) + 1, bool)
         is_named[named.members[named.members >= onsets[named.labels]]] = True
         posts = pl.DataFrame(

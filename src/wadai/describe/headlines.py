@@ -7,8 +7,9 @@ LONGEST = 200  # characters
 _TRIMMINGS = r"https?://\S+|(?m)^(?:\s*(?:RT\s+)?\.?@[\w.@-]+:?)+|(?m)(?:\s+[#＃@]\w+){2,}\s*$"
 # A full stop ends a sentence only after some lower-case letters or a long word, unlike "Sen.".
 _ENDING = r"""((?:(?:[\p{Ll}\d)-]{3}|\p{Lu}{4})[.…]+|[!?])["”’]?\s|[。！？]+」?)"""
+_FINISHED = r"[.!。！]$"
 _OF_ONESELF = r"(?i)\b(?:i|my|me|we|our|you|your)\b|[私僕俺我]"
-_LEANING = r"^(?i:he|she|they|it|his|her|their|th[eo]se|that|and|but|so)\b|^\p{Ll}+ "
+_LEANING = r"^(?i:he|she|they|it|his|her|their|th[eo]se|that|this (?:is|was|will|would|bill)|and|but|so)\b|^\p{Ll}+ |^[•*・]"
 _REPORTING = (
     r"(?i)\b(?:today|tonight|yesterday|this (?:morning|week|day)|just|breaking)\b|速報|本日|今日"
 )
@@ -19,7 +20,8 @@ def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
 
     A sentence scores by the words that it holds, against its length. Questions, fragments and
     sentences about the writer are reactions more often than reports, and score less, as do those
-    that lean on the sentence before. One that says when scores more.
+    that lean on the sentence before or pile up hashtags.
+    A finished one scores more, as does one that says when.
     """
     text, word, sentence = pl.col("text"), pl.col("word"), pl.col("headline")
     text = text.str.replace_all(_TRIMMINGS, " ").str.replace_all(_ENDING, "$1\n").str.split("\n")
@@ -41,8 +43,9 @@ def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
                 r"([a-z]{4})(?:s|ed|ing)$|([\p{Han}]\p{Hiragana}*)\p{Hiragana}$", "$1$2"
             ),
             weight=pl.when(word.str.starts_with("#")).then(0.6).otherwise(1.0)
-            / (pl.int_range(pl.len()).over("group") + 2).sqrt(),
+            / (pl.int_range(pl.len()).over("group") + 1).sqrt(),
         )
+        .filter(pl.struct("group", pl.col("stem").str.strip_prefix("#")).is_first_distinct())
     )
     found = sentences.select("group", "order", "plain").join(
         stems, on="group", maintain_order="left_right"
@@ -54,7 +57,10 @@ def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
         (pl.lit(pl.Series(held)) + 0.01)
         * (size / 50).clip(0, 1)
         / size.clip(110).sqrt()
+        * (1 - 0.25 * (sentence.str.len_chars() > LONGEST))
         * (1 - 0.4 * sentence.str.contains(r"[?？]$"))
+        * (1 + 0.25 * sentence.str.contains(_FINISHED))
+        * 0.8 ** (sentence.str.count_matches("[#＃]").clip(1) - 1)
         * (1 - 0.25 * sentence.str.contains(_OF_ONESELF))
         * (1 - 0.4 * sentence.str.contains(_LEANING))
         * (1 + 0.3 * sentence.str.contains(_REPORTING))

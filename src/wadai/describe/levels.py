@@ -12,7 +12,7 @@ from wadai.core.arrays import Floats, Ints
 from wadai.core.bins import DAY, HOUR, Bins, Timeline, bin_length
 from wadai.core.kernels import kernel
 from wadai.detect.significance import upper_band
-from wadai.stories.queries import match, usual_matches
+from wadai.stories.queries import are_bursts, match, matches_by_block
 from wadai.stories.rules import Groups
 from wadai.stories.stream import Stream
 
@@ -25,9 +25,7 @@ def measure_levels(stream: Stream, groups: Groups, queries: Ints, shown: Bins) -
     Level and ratio are null where the collection has no other time to compare with.
     """
     spans, posts = groups.spans, stream.posts
-    blocks, lengths = stream.earlier(spans), stream.earlier_lengths(spans)
-    seen, exposed = usual_matches(stream, queries, blocks, lengths, posts)
-    level = np.divide(seen, exposed, out=np.full(len(seen), np.nan), where=exposed > 0)
+    level = _levels(stream, spans, queries)
     # Whole bins, as a recount would take, but no coarser than days.
     edges = (shown if bin_length(shown.size) < DAY else stream.days).edges
     first, last = np.searchsorted(edges, stream.time[groups.bounds], side="right").T
@@ -54,6 +52,22 @@ def measure_levels(stream: Stream, groups: Groups, queries: Ints, shown: Bins) -
         "half_life_hours": half_life / HOUR,
     }
     return pl.DataFrame(columns).fill_nan(None)
+
+
+def _levels(stream: Stream, spans: Ints, queries: Ints) -> Floats:
+    """Earlier bursts are left out, unless they last up to the group: then they are its level."""
+    blocks, lengths = stream.earlier(spans), stream.earlier_lengths(spans)
+    counts, before = (
+        matches_by_block(stream, queries, blocks, stream.posts),
+        blocks[..., 1] <= spans[:, :1],
+    )
+    usual = ~are_bursts(counts, lengths)
+    usual |= before & ~np.logical_or.accumulate((usual & before)[:, ::-1], axis=1)[:, ::-1]
+    seen, exposed = (
+        counts.sum(axis=1, where=usual) + parameters.UNSEEN,
+        lengths.sum(axis=1, where=usual),
+    )
+    return np.asarray(np.divide(seen, exposed, out=np.full(len(seen), np.nan), where=exposed > 0))
 
 
 def series_around(

@@ -62,8 +62,9 @@ def typical_sayings(stream: Stream, groups: Groups, words: Ints) -> pl.DataFrame
     text, row = stream.index.text[places], stream.row[places]
     lengths = np.maximum(corpus.offsets[text + 1] - corpus.offsets[text], 20)
     # What happened is told early, and taken for granted later.
-    lateness = (np.arange(len(places)) - groups.ends[group]) / groups.sizes[group]
-    score = (held + 1e-3) / np.sqrt(lengths) * (1 - lateness / 4) * stream.posts[places] ** 0.1
+    before = np.arange(len(places)) - groups.ends[group]
+    early = (1 - before / groups.sizes[group] / 4) * (1 + before / 300) ** -0.3
+    score = (held + 1e-3) / np.sqrt(lengths) * early * stream.posts[places] ** 0.1
     best = np.lexsort((-score, group))
     best = best[np.arange(len(best)) - groups.ends[group] < 3 * N_CANDIDATES]
     sayings = pl.DataFrame(

@@ -63,7 +63,7 @@ def _from_onsets(
     """Let go of the sayings before each group's onset, which only those that name it can set."""
     groups = finds.groups
     queries = learn_queries(stream, groups, learn(groups), workers)
-    usual = usual_shares(stream, queries, groups.spans)
+    usual = usual_shares(stream, queries, stream.earlier(groups.spans))
     onsets = np.append(find_onsets(naming(stream, groups, queries), usual, sharpest=sharpest), 0)
     finds = finds.among(np.where(np.arange(len(stream)) >= onsets[finds.labels], finds.labels, -1))
     return finds.keep(large_enough(stream, finds))

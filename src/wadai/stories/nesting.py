@@ -25,7 +25,7 @@ def gather_stories(stream: Stream, parts: Finds, learn: RuleLearner, workers: Wo
         )
 
         groups = stories.groups
-        queries = learn_queries(stream, groups, learn(groups), workers)
+        queries = learn_queries(stream, groups, learn(groups), workers, wide=True)
         spans = lasting_spans(stream, queries, groups)
         cores = np.where(parts.labels >= 0, stories.labels, -1)
         parent, found = (

@@ -111,12 +111,15 @@ def fit_queries(
     free_gain: float,
     least_gain: float,
     outlier_ratio: float,
+    unseen: float,
+    dilution: float,
     queries: Ints,
 ) -> None:
     """Choose terms greedily, for the story's sayings that they add, less the chance matches.
 
-    Those are `ambient_cost` times the matches that the span would have
-    had anyway. `spans` has each story's span and then its blocks of earlier time.
+    Those are `ambient_cost` times the matches that the span would have had anyway. Later terms may
+    not lower the query's rise by more than the factor `dilution`. `spans` has each story's span and
+    then its blocks of earlier time.
     """
     held = np.zeros(labels.size, np.int32)
     table = np.zeros((1 << candidates.shape[1], BLOCK + spans.shape[1] - 1))
@@ -130,8 +133,9 @@ def fit_queries(
         width, floor = spans[row, 0, 1] - spans[row, 0, 0], 0.0
         for kind in kinds[:n_kinds]:
             floor += least_gain * table[kind, OWN]
+        found, due, least_rise = 0.0, 0.0, 0.0
         for term in range(queries.shape[1]):
-            best, chosen = floor if term else -np.inf, 0
+            best, chosen, best_found, best_due = floor if term else -np.inf, 0, 0.0, 0.0
             for gap in range(words.size):  # single words first, so that they win ties
                 for first in range(words.size - gap):
                     bits = 1 << first | 1 << first + gap
@@ -145,19 +149,20 @@ def fit_queries(
                     for i in range(exposure.size):
                         exposure[i] = spans[row, 1 + i, 1] - spans[row, 1 + i, 0]
                     seen, exposed = usual_rate(sums[BLOCK:], exposure, outlier_ratio)
-                    gain = (
-                        sums[OWN]
-                        + free_gain * sums[FREE]
-                        - ambient_cost * width * seen / (exposed + 1)
-                    )
-                    if gain - (gap > 0) * floor > best:
-                        best, chosen = gain - (gap > 0) * floor, bits
+                    scale, more = width / (exposed + 1), sums[OWN] + sums[FREE]
+                    gain = sums[OWN] + free_gain * sums[FREE] - ambient_cost * scale * seen
+                    gain -= (gap > 0) * floor
+                    more_due = scale * (seen + unseen * (term == 0))
+                    if gain > best and found + more >= least_rise * (due + more_due):
+                        best, chosen, best_found, best_due = gain, bits, more, more_due
                         queries[row, term, 0], queries[row, term, 1] = (
                             words[first],
                             words[first + gap],
                         )
             if not chosen:
                 break
+            found, due = found + best_found, due + best_due
+            least_rise = max(least_rise, found / due / dilution)
             for kind in kinds[:n_kinds]:
                 if kind & chosen == chosen:  # matched already
                     table[kind] = 0
@@ -201,7 +206,7 @@ def follow_all(
     """Widen the spans. Only their ends pay for time, so that a story keeps a faint beginning."""
     for row, query in enumerate(queries):
         for end in range(2):
-            edge, step, by_time = spans[row, end] - end, 2 * end - 1, end * costs[row, 1]
+            edge, step, by_time = spans[row, end] - end, 2 * end - 1, end * costs[row, 2]
             spans[row, end] = end + follow(
-                index, clock, query, edge, step, costs[row, 0], by_time, pauses[row]
+                index, clock, query, edge, step, costs[row, end], by_time, pauses[row]
             )
