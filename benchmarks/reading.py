@@ -27,6 +27,9 @@ import zstandard
 
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
+from wadai.read.batch import Batch
+from wadai.read.formats.records import posts_of
+from wadai.read.platforms import x, zeeschuimer
 from wadai.read.spool import spool_posts
 
 FILES = Path(__file__).resolve().parent.parent / "tests" / "read"
@@ -51,6 +54,7 @@ SIZES = {
     "samples/mastodon_outbox.json": 1500,
     "samples/misskey_notes.json": 1500,
     "samples/reddit_submissions.zst": 3000,
+    "samples/reddit_comments.zst": 1500,
     "exports/telegram.json": 600,
     "tools/discord.json": 1000,
     "tools/slack/general/2024-07-06.json": 1200,
@@ -76,7 +80,8 @@ SIZES = {
     **{f"samples/{name}.csv": 800 for name in ("4cat", "rtweet", "twint")},
     **{f"samples/{name}.csv": 2000 for name in ("twarc", "snscrape", "brandwatch")},
 }
-FILLER = ["https://media.example.com/images/" + "0123456789abcdef" * 6, None, False, 1080, "medium"]
+DIGEST = "fedcba9876543210" * 2
+FILLER = [f"https://media.example.com/images/{DIGEST}{'01234567' * 8}", None, False, 1080, "medium"]
 LISTS = ("data", "feed", "orderedItems", "messages", "items", "comments")  # that hold the records
 
 
@@ -114,7 +119,9 @@ def sections(name):
             whole, opening, closing = whole[key], opening + "[", "]" + closing
         return opening, ",\n".join(dumps(padded(r, size)) for r in whole), ",\n", closing
     records = (json.loads(line) for line in text.split("\n") if line.strip().endswith("}"))
-    records = (r for r in records if "x_v1" not in name or "user" in r)
+    if platform := {"x_v1": x.V1, "zeeschuimer": zeeschuimer.ITEMS}.get(re.split("[/.-]", name)[1]):
+        # These samples are full of notices and private posts, which cost less.
+        records = (r for r in records if posts_of([(1, r)], platform, None, Batch()))
     return "", "".join(dumps(padded(record, size)) + "\n" for record in records), "", ""
 
 
@@ -124,10 +131,14 @@ def write_sample(name, path, megabytes):
     marked = ID.sub(lambda found: f"{found[0][:5]}\0{found[0][-6:]}", text)
     marked = re.sub(r'(?<="id": )\d{1,3}\b', "\\g<0>\0", marked)
     marked = re.sub(r'(?<=ts": "1720253400\.)', "\0", marked).encode()
+    rng = random.Random(0)
     with (zstandard.open if name.endswith(".zst") else open)(path, "wb") as file:
         file.write(opening.encode())
         for number in range(int(megabytes * 1e6 / len(marked))):
-            file.write(between.encode() * (number > 0) + marked.replace(b"\0", b"%08d" % number))
+            repeat = marked.replace(b"\0", b"%08d" % number)
+            if name.endswith(".zst"):  # so that it packs about as real records do
+                repeat = re.sub(DIGEST.encode(), lambda _: b"%032x" % rng.getrandbits(128), repeat)
+            file.write(between.encode() * (number > 0) + repeat)
         file.write(closing.encode())
 
 

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import zipfile
+from itertools import accumulate
 
 import polars as pl
 import pytest
@@ -15,7 +16,11 @@ from read.reading_helpers import EXPECTED, SAMPLES, json_lines, read, save, twee
 from wadai.core.errors import WadaiError
 from wadai.read import limits
 from wadai.read.formats import brackets
+from wadai.read.formats.blocks import TextFile
+from wadai.read.formats.brackets import too_deep
+from wadai.read.formats.jsonfile import JsonFile
 from wadai.read.posts import POST_SCHEMA
+from wadai.read.sources import Input
 
 ROUNDS = int(os.environ.get("WADAI_FUZZ_ROUNDS", 6))
 ROWS = [f'2024-07-06,"雨の投稿\n{n}"\n'.encode() for n in range(20)]
@@ -83,6 +88,7 @@ def test_limits(tmp_path, monkeypatch):
         (LINES[0] + b'{"a":"' + b"a" * 2**22, "line 2, starts a record of over 2 MB"),
         (b"".join([*LINES, deep]), "line 21, nests over 500 deep"),
         (LINES[0] + b'{"a":' * 501 + b"1" + b"}" * 501, "line 2, nests over 500 deep"),
+        (LINES[0] + b'{"a":"}","b":' * 501 + b"1" + b"}" * 501, "line 2, nests over 500 deep"),
         (b"[" * 5000, "nests over 500 deep"),
         (b"[" + b'{"a":' * 501 + b"1" + b"}" * 501 + b"]", "nests over 500 deep"),
         (gzip.compress(LINES[0] * 20_000) * 50, "expands to over 200 times"),
@@ -90,6 +96,35 @@ def test_limits(tmp_path, monkeypatch):
     ]:
         with pytest.raises(WadaiError, match=message):
             read(save(tmp_path / "a", content))
+
+
+def test_the_first_line_that_nests_too_deep_is_found(monkeypatch):
+    def depth(line):
+        bare = re.sub(rb'"[^"]*("|$)', b"", line)
+        return max(accumulate((c in b"[{") - (c in b"]}") for c in bare), default=0)
+
+    monkeypatch.setattr(limits, "NESTING", 70)
+    rng, answers = random.Random(0), set()
+    kinds = [b"", b"{}", b"[" + b"[]," * 99 + b"1]", b'["' + b"[" * 99 + b'"]', b"]" * 9]
+    kinds += [b"[" * 70 + b"]" * 70, b'["]",' * 71, b"[]" * 99 + b'"broken off', b"[" * 71]
+    for _ in range(300):
+        lines = [rng.choice(kinds) + b" " * rng.randrange(70) + b"\n" for _ in range(4)]
+        deep = [number for number, line in enumerate(lines) if depth(line) > 70]
+        expected = len(b"".join(lines[: deep[0]])) if deep else None
+        assert too_deep(b"".join(lines)[:-1]) == expected, lines
+        answers.add(deep[0] if deep else None)
+    assert answers == {None, 0, 1, 2, 3}
+
+
+def test_long_lines_keep_their_numbers_across_blocks(tmp_path, monkeypatch):
+    path = save(tmp_path / "a", b"\xef\xbb\xbf" + b"".join([*LINES[:17], b"x\n", *LINES[17:]]))
+    whole, _ = read(path)
+    for name, size in {"BLOCK_BYTES": 100, "BLOCK_LINES": 4, "CACHED_BYTES": 64}.items():
+        monkeypatch.setattr(limits, name, size)
+    assert len(list(JsonFile(TextFile(Input("a", path), None)).pieces())) in (5, 6)
+    posts, log = read(path)
+    assert posts.equals(whole)
+    assert "line 18, was skipped" in log["notes"][0]
 
 
 def test_a_far_off_cell_is_refused(tmp_path):

@@ -21,7 +21,7 @@ from wadai.cli.inspect import inspect
 from wadai.core.errors import WadaiError
 from wadai.core.folder import HIDDEN, writing
 from wadai.core.workers import Workers
-from wadai.read import limits, spool
+from wadai.read import limits, merge, parts, spool
 from wadai.read.merge import Known
 from wadai.read.options import check_zone, normalise_options
 from wadai.read.spool import read_posts, spool_posts
@@ -174,8 +174,45 @@ def test_parts_do_not_depend_on_the_workers(tmp_path, monkeypatch):
 def test_processes_give_the_same_posts(tmp_path, monkeypatch):
     monkeypatch.setattr(spool, "_PROCESS_BYTES", 0)
     monkeypatch.setattr(limits, "BLOCK_BYTES", 1500)
-    found = spooled(save(tmp_path / "a", LINES), tmp_path / "parts", workers=Workers(2))
+    monkeypatch.setattr(limits, "ONE_TASK_BYTES", 0)
+    files = [save(tmp_path / "a", LINES), save(tmp_path / "b", gzip.compress(LINES))]
+    found = spooled(files, tmp_path / "parts", workers=Workers(2))
     assert texts(found) == [f"post {n}" for n in range(30)]
+    assert found.log.skipped["duplicate"] == 30
+
+
+def test_an_unpacked_block_leaves_the_disk_once_it_is_read(tmp_path, monkeypatch):
+    for name, size in {"BLOCK_BYTES": 1500, "ONE_TASK_BYTES": 0}.items():
+        monkeypatch.setattr(limits, name, size)
+    monkeypatch.setattr(spool, "_PROCESS_BYTES", 0)
+    held = []
+
+    def counted(task):
+        held.append(len(list(tmp_path.rglob("*.block"))))
+        return parts.run_task(task)
+
+    monkeypatch.setattr(spool, "run_task", counted)
+    spooled(save(tmp_path / "a", gzip.compress(LINES)), tmp_path / "parts")
+    assert len(held) > 1
+    assert set(held) == {1}
+
+
+def test_an_update_compares_only_the_parts_in_reach_of_its_ids_or_times(tmp_path, monkeypatch):
+    def post(number, day):
+        time = f"2024-07-0{day} 08:10"
+        return table([f"day {day}"], id=f"18094220135513497{number}1", user="a", time=time)
+
+    known = [spooled(post(n, n), tmp_path / str(n)).parts[0] for n in (1, 2, 3)]
+    loaded, load = set(), merge._load_known
+    monkeypatch.setattr(
+        merge, "_load_known", lambda *at: ("id" in at[1] and loaded.add(at[0])) or load(*at)
+    )
+    same_id = post(1, 8).with_columns(text=pl.lit("day 1"))
+    same_content = post(3, 3).drop("id")
+    for repeat, part in ((same_id, known[0]), (same_content, known[2])):
+        loaded.clear()
+        assert +spooled(repeat, tmp_path / "new", known).log.skipped == {"already seen": 1}
+        assert loaded == {part}
 
 
 FILTERED = pl.DataFrame(

@@ -153,7 +153,7 @@ def test_every_format_gives_the_same_posts_when_saved_again(path, tmp_path):
 
 
 def test_passing_over_unused_keys_changes_nothing(monkeypatch):
-    files = [path for path in FILES if path.suffix != ".csv"]
+    files = [path for path in FILES if path.suffix != ".csv"] + sorted(SAMPLES.glob("*.zst"))
     posts, log = read(files)
     monkeypatch.setattr(jsonfile, "_decoder", lambda wanted, whole=jsonfile._decoder: whole(None))
     again, log_again = read(files)

@@ -17,6 +17,7 @@ HEAD_BYTES = 2**18  # what a format and its columns are recognised from
 CACHED_BYTES = 2**18  # a pass over a block goes in steps that stay in the processor's cache
 HEAD_ROWS = 1_000
 BLOCK_BYTES = 16 * 2**20
+BLOCK_LINES = 8_000  # JSON lines that are long come in larger blocks, to have about this many
 ONE_TASK_BYTES = 4 * 2**20  # a smaller compressed file is unpacked by the worker that reads it
 PART_POSTS = 100_000
 PART_TEXT_BYTES = 64 * 2**20

@@ -129,6 +129,10 @@ class _Sheet:
         """Return the posts that are still in, each with its `row`."""
         return self.load(columns).with_row_index("row").filter(self.keep & where)
 
+    def users(self) -> pl.Series:
+        users = self.load(["user"])["user"]
+        return (users if self.keep.all() else users.filter(self.keep)).unique(maintain_order=True)
+
     def drop(self, rows: pl.Series, reason: str) -> None:
         if self.source != KNOWN:
             self.log.skipped[reason] += int(self.keep[rows.to_numpy()].sum())
@@ -150,9 +154,9 @@ def merge(
     ]
     _delete(old, new, known, news.deletions)
     _apply_edits(old, new, changes, known.deletions)
-    _drop_repeats(old + new)
+    _drop_repeats(_within_reach(old, known.parts, new) + new)
 
-    users = [sheet.kept(["user"])["user"].unique(maintain_order=True) for sheet in old + new]
+    users = [sheet.users() for sheet in old + new]
     spellings = identity.respellings(pl.concat(users)) if new else {}
     for change, sheet, own in zip(changes, new, users[len(old) :], strict=True):
         respelled = {user: spellings[user] for user in own.filter(own.is_in(list(spellings)))}
@@ -180,7 +184,7 @@ def _delete(old: list[_Sheet], new: list[_Sheet], known: Known, notices: Deletio
             times.append(posts["time"])
 
     start = 0
-    for sheet in old:
+    for sheet in old if len(known.unwanted) else ():
         asked = np.isin(np.arange(start, start := start + len(sheet.keep)), known.unwanted)
         if asked.any():
             delete(sheet, sheet.kept(COLUMNS, asked), DELETED)
@@ -261,6 +265,24 @@ def _apply_edits(
             deletions.add_posts(older, EDITED)
 
 
+def _within_reach(old: list[_Sheet], paths: Sequence[Path], new: list[_Sheet]) -> list[_Sheet]:
+    """Return the known parts with an id or a time in the range of the new ones.
+
+    Both mostly rise with time, and then a part's statistics answer without its being read.
+    """
+    if not (old and new):
+        return []
+    keys = ["id", "time"]
+    ends = pl.concat(
+        end for sheet in new for posts in [sheet.load(keys)] for end in (posts.min(), posts.max())
+    )
+    is_near = pl.any_horizontal(
+        pl.col(key).is_between(pl.lit(ends[key].min()), pl.lit(ends[key].max())) for key in keys
+    )
+    found = pl.collect_all(scan(path).select(keys).filter(is_near).head(1) for path in paths)
+    return [sheet for sheet, near in zip(old, found, strict=True) if len(near)]
+
+
 def _drop_repeats(sheets: list[_Sheet]) -> None:
     """Keep each post once. A repeat shares its id with a record, or its time with another input."""
     records = [
@@ -287,8 +309,6 @@ def _suspects(sheets: list[_Sheet]) -> Iterator[Bools]:
     sources: dict[int, list[_Sheet]] = {}
     for sheet in sheets:
         sources.setdefault(sheet.source, []).append(sheet)
-    if sources.keys() <= {KNOWN}:
-        return
     by_source = (
         distinct(np.concatenate([times(sheet) for sheet in own])) for own in sources.values()
     )

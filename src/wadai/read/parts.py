@@ -1,7 +1,7 @@
 """The task that workers run: a piece of an input to Parquet parts."""
 
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,10 @@ class Task:
     options: ReadOptions
     stem: Path  # of the parts to write
 
+    @property
+    def block_file(self) -> Path:
+        return self.stem.with_suffix(".block")
+
 
 @dataclass
 class Part:
@@ -43,7 +47,16 @@ class Outcome:
     input: int
     batch: Batch
     records: int
+    block_file: Path  # which can go now, if it was written
     parts: list[Part] = field(default_factory=list)
+
+
+def handed_over(task: Task) -> Task:
+    """Put an unpacked block in a file: through a pipe, it would cost more than its parsing."""
+    if isinstance(task.piece, Block) and (data := task.piece.data):
+        task.block_file.write_bytes(data)
+        task.piece = replace(task.piece, data=b"", place=(task.block_file, 0, len(data)))
+    return task
 
 
 def run_task(task: Task) -> list[Outcome]:
@@ -54,7 +67,7 @@ def run_task(task: Task) -> list[Outcome]:
 def _read(task: Task, piece: Any, number: int) -> Outcome:
     batch = Batch()
     posts = finish(task.reader.read(piece, batch), task.reader, batch)
-    outcome = Outcome(task.input, batch, posts.height + batch.skipped.total())
+    outcome = Outcome(task.input, batch, posts.height + batch.skipped.total(), task.block_file)
     if isinstance(piece, Block) and piece.cut_short:
         batch.remarks["its compressed data ends early, so later posts are missing"] += 1
     if task.options.get("lang"):
@@ -82,9 +95,7 @@ def write_part(posts: pl.DataFrame, path: Path) -> None:
     """Write under a private name first, so that a task may run twice, even at once."""
     draft = path.with_name(uuid.uuid4().hex)
     with draft.open("wb") as file:
-        posts.write_parquet(
-            file, compression="lz4", statistics=False, row_group_size=limits.ROW_GROUP_POSTS
-        )
+        posts.write_parquet(file, compression="lz4", row_group_size=limits.ROW_GROUP_POSTS)
     draft.replace(path)
 
 

@@ -108,6 +108,10 @@ class Stream:
         check_expansion(self.name, min(self.stored.tell(), self.stored_size), self.position)
         return b"".join(pieces)
 
+    def step_back(self, size: int) -> None:
+        """Return to some bytes of a plain file."""
+        self.position = self.file.seek(self.position - size)
+
 
 class _Zstandard(io.BufferedIOBase):
     """The library's own reader takes a cut file for a whole one."""

@@ -21,7 +21,7 @@ from wadai.read.detect import find_readers
 from wadai.read.log import DAMAGED, ReadLog
 from wadai.read.merge import Change, Known, News, Rewrite, Withdrawal, group, merge, rewrite
 from wadai.read.options import ReadOptions, normalise_options
-from wadai.read.parts import Outcome, Part, Task, read_part, run_task, write_part
+from wadai.read.parts import Outcome, Part, Task, handed_over, read_part, run_task, write_part
 from wadai.read.sources import Source, find_inputs
 
 _PROCESS_BYTES = 100 * 2**20  # less JSON than this is read before processes would have started
@@ -113,6 +113,7 @@ def _read(
         for number, outcomes in groupby(chain.from_iterable(answers), lambda one: one.input):
             total, records, name = Batch(), 0, readers[number].name
             for outcome in outcomes:
+                outcome.block_file.unlink(missing_ok=True)
                 total.add(outcome.batch)
                 records += outcome.records
                 allowed = max(limits.DAMAGED_RECORDS, limits.DAMAGED_SHARE * records)
@@ -139,7 +140,7 @@ def _run(
         if in_memory:  # on this machine, even if the workers are a cluster
             yield from workers.here.map(run_task, tasks)
         elif sum(reader.effort.json_bytes for _, reader in chosen) > _PROCESS_BYTES:
-            yield from workers.map_processes(run_task, tasks)
+            yield from workers.map_processes(run_task, map(handed_over, tasks))
         else:
             yield from workers.map(run_task, tasks)
 

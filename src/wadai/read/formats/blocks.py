@@ -1,6 +1,7 @@
 """A text file as blocks of UTF-8 that end where a record ends."""
 
 import codecs
+import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -8,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from wadai.core.arrays import Array, Ints
 from wadai.core.errors import WadaiError
 from wadai.read import limits
 from wadai.read.sources import Input
 
+NEWLINE = ord("\n")
 NOT_TEXT = "bytes that are not text in the file's encoding (see --encoding)"
 
 
@@ -19,22 +22,28 @@ NOT_TEXT = "bytes that are not text in the file's encoding (see --encoding)"
 class Block:
     data: bytes
     line: int  # of the first byte
-    place: tuple[Path, int, int] | None = None  # file, offset and size, if the bytes lie on disk
+    place: tuple[Path, int, int] | None = None  # file, offset and size, instead of the bytes
     depth: int = 0  # of JSON: the brackets that are open at the start
     last: bool = True
     cut_short: bool = False  # the compressed data broke off
 
-    def light(self) -> "Block":
-        """Return a block that is cheap to send to a worker."""
-        return replace(self, data=b"") if self.place else self
-
     def load(self) -> bytes:
-        if self.data or not self.place:
+        if not self.place:
             return self.data
         path, offset, size = self.place
         with path.open("rb") as file:
             file.seek(offset)
             return file.read(size)
+
+    def runs_of_lines(self) -> Iterator[bytes]:
+        """Load a little at a time, so that several passes find it in the processor's cache."""
+        path, offset, left = self.place or (None, 0, len(self.data))
+        with path.open("rb") if path else io.BytesIO(self.data) as file:
+            file.seek(offset)
+            while run := file.read(min(left, 4 * limits.CACHED_BYTES)):
+                run += file.readline(left - len(run))
+                left -= len(run)
+                yield run
 
 
 class TextFile:
@@ -63,14 +72,20 @@ class TextFile:
         return next(self.blocks(cut, limits.HEAD_BYTES))
 
     def blocks(self, cut: Callable[[bytes], int], size: int | None = None) -> Iterator[Block]:
-        """Yield at least one block; `cut` says how many of some bytes are whole records."""
-        size = size or limits.BLOCK_BYTES
+        """Yield at least one block; `cut` says how many of some bytes are whole records.
+
+        Blocks of the usual size stay on disk if they can, as copying costs more than finding them.
+        """
         decoder = codecs.getincrementaldecoder(self.encoding)("replace")
         with self.file.open() as stream:
-            on_disk = stream.plain and self.encoding == "utf-8" and not self._returns_end_lines
+            is_verbatim = stream.plain and self.encoding == "utf-8" and not self._returns_end_lines
             rest, line, last = b"", 1, False
             while not last:
-                wanted, first = max(size, len(rest) // 2), stream.position == 0
+                wanted = max(size or limits.BLOCK_BYTES, len(rest) // 2)
+                if is_verbatim:
+                    stream.step_back(len(rest))
+                    wanted, rest = wanted + len(rest), b""
+                first = stream.position == 0
                 data = stream.read(wanted)
                 last = len(data) < wanted
                 data = self._recode(data, decoder, last)
@@ -79,11 +94,13 @@ class TextFile:
                 if len(data) > limits.RECORD_BYTES and not cut(data[: limits.RECORD_BYTES]):
                     megabytes = limits.RECORD_BYTES // 2**20
                     raise limits.refusal(self.name, line, f"starts a record of over {megabytes} MB")
-                place = (self.file.path, stream.position - len(data), end) if on_disk else None
-                data, rest = data[:end], data[end:]
-                if data or last:
-                    yield Block(data, line, place, last=last, cut_short=stream.cut_short)
-                line += count_lines(data)
+                if end and is_verbatim and not size:
+                    place = self.file.path, stream.position - len(data), end
+                    yield Block(b"", line, place, last=last)
+                elif end or last:
+                    yield Block(data[:end], line, last=last, cut_short=stream.cut_short)
+                line += count_lines(memoryview(data)[:end])
+                rest, data = data[end:], b""  # so that the next block reuses this one's memory
 
     def _recode(self, data: bytes, decoder: codecs.IncrementalDecoder, last: bool) -> bytes:
         if self.encoding != "utf-8":
@@ -98,8 +115,33 @@ class TextFile:
         return data.replace(b"\r", b"\n") if self._returns_end_lines else data
 
 
-def count_lines(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+def gathered(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Join blocks on disk that have few lines, as each costs as much as a thousand records."""
+    held = next(blocks)
+    for block in blocks:
+        if held.place and block.place and block.line - held.line < limits.BLOCK_LINES:
+            path, offset, size = held.place
+            if (size := size + block.place[2]) <= limits.RECORD_BYTES:
+                held = replace(block, line=held.line, place=(path, offset, size))
+                continue
+        yield held
+        held = block
+    yield held
+
+
+def in_steps(data: bytes | memoryview) -> Iterator[tuple[int, Array]]:
+    """Yield at least one run of bytes that fits the processor's cache, after its offset."""
+    codes = np.frombuffer(data, np.uint8)
+    for start in range(0, codes.size or 1, limits.CACHED_BYTES):
+        yield start, codes[start : start + limits.CACHED_BYTES]
+
+
+def places_of(data: bytes, code: int) -> Ints:
+    return np.concatenate([start + np.flatnonzero(run == code) for start, run in in_steps(data)])
+
+
+def count_lines(data: bytes | memoryview) -> int:
+    return sum(int(np.count_nonzero(run == NEWLINE)) for _, run in in_steps(data))
 
 
 def whole_lines(data: bytes) -> int:

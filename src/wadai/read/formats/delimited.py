@@ -13,7 +13,7 @@ from wadai.core.arrays import Bools, Ints
 from wadai.core.objects import header_names
 from wadai.read import limits
 from wadai.read.batch import Batch, Effort, too_damaged
-from wadai.read.formats.blocks import NOT_TEXT, Block, TextFile
+from wadai.read.formats.blocks import NOT_TEXT, Block, TextFile, places_of
 from wadai.read.formats.frames import explained
 from wadai.read.formats.header import Header, Score, find_header
 
@@ -45,13 +45,13 @@ class CsvTable:
         return self.load(self.text.head(self.cut), self.names, Batch())
 
     def pieces(self) -> Iterator[Block]:
-        return (block.light() for block in self.text.blocks(self.cut))
+        return self.text.blocks(self.cut)
 
     def load(self, block: Block, names: Sequence[str], batch: Batch) -> pl.DataFrame:
         data = block.load().removesuffix(b"\x1a")  # the end mark of DOS
         data = _doubled(data) if self._backslashes else data
-        # Python's csv module writes this on Windows unless told not to.
-        data = data.replace(b"\r\r\n", b"\r\n") if _RETURN in data else data
+        if _RETURN in data and 1 in np.diff(places_of(data, _RETURN)):
+            data = data.replace(b"\r\r\n", b"\r\n")  # as Python's csv module writes on Windows
         unfinished = not data.endswith(b"\n")
         cut = unfinished and self._ends_in_cell(data)
         data += b'"' * cut + b"\n" * unfinished
@@ -100,8 +100,7 @@ class CsvTable:
         masked = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if self._backslashes else data
         if not self._regular(masked):
             masked = self._hide_strays(masked, whole=False)
-        codes = np.frombuffer(masked, np.uint8)
-        ends = _outside(_where(codes, _NEWLINE), _where(codes, _QUOTE))
+        ends = _outside(places_of(masked, _NEWLINE), places_of(masked, _QUOTE))
         return int(ends[-1]) + 1 if ends.size else 0
 
     def _ends_in_cell(self, data: bytes) -> bool:
@@ -115,7 +114,7 @@ class CsvTable:
     def _regular(self, data: bytes, whole: bool = False) -> bool:
         """Say whether every quote opens a cell, closes one, or is doubled inside one."""
         codes = np.frombuffer(data, np.uint8)
-        quotes = _where(codes, _QUOTE)
+        quotes = places_of(data, _QUOTE)
         if not quotes.size:
             return True
         if quotes.size % 2 and (whole or codes.size - quotes[-1] > limits.POST_BYTES):
@@ -147,11 +146,11 @@ class _Rows:
     def __init__(self, data: bytes, separator: str) -> None:
         self._data = memoryview(data)
         codes = np.frombuffer(data, np.uint8)
-        quotes, newlines = _where(codes, _QUOTE), _where(codes, _NEWLINE)
+        quotes, newlines = places_of(data, _QUOTE), places_of(data, _NEWLINE)
         ends = _outside(newlines, quotes)
         self._starts: Ints = np.r_[0, ends + 1]
         self._stops = ends - (codes[ends - 1] == _RETURN)
-        self._separators = _outside(_where(codes, ord(separator)), quotes)
+        self._separators = _outside(places_of(data, ord(separator)), quotes)
         self._first_separator: Ints = np.asarray(self._separators.searchsorted(self._starts))
         self.cells: Ints = np.diff(self._first_separator) + 1
         self.lines: Ints = np.searchsorted(newlines, self._starts[:-1])
@@ -185,11 +184,6 @@ def _header(text: str, separator: str, score: Score) -> Header:
 
     header = find_header(rows(), score)
     return header._replace(rows_above=ends[header.rows_above])
-
-
-def _where(codes: Ints, code: int) -> Ints:
-    starts = range(0, codes.size or 1, limits.CACHED_BYTES)
-    return np.concatenate([n + np.flatnonzero(codes[n : n + starts.step] == code) for n in starts])
 
 
 def _outside(places: Ints, quotes: Ints) -> Ints:

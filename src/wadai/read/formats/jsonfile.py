@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple, TypedDict
 
@@ -16,14 +17,15 @@ from msgspec.json import Decoder, decode
 
 from wadai.read import limits
 from wadai.read.batch import Batch, Effort, too_damaged
-from wadai.read.formats.blocks import NOT_TEXT, Block, TextFile, count_lines, whole_lines
-from wadai.read.formats.brackets import brackets, may_nest, spans
+from wadai.read.formats.blocks import NOT_TEXT, Block, TextFile, count_lines, gathered, whole_lines
+from wadai.read.formats.brackets import brackets, nesting, spans, too_deep
 from wadai.read.log import DAMAGED
 
 # X's archive files are scripts that assign one list.
 _DOCUMENT = re.compile(rb"\s*(?:(?:window\.YTD\.[\w.]+\s*=\s*)?\[\s*[\[{\]]|\{\s*[\"}])")
 _UNPARSED = (DecodeError, ValueError, RecursionError)
 _WANTED_DEPTH = 12
+_TOO_DEEP = f"nests over {limits.NESTING:,} deep"
 
 Columns = dict[str, list[Any]]
 
@@ -59,7 +61,7 @@ def is_object(line: bytes) -> bool:
 
 def whole_records(data: bytes) -> tuple[list[Any], bool]:
     """Return a small file's records, and whether they are lines; none, if any is damaged."""
-    if data.count(b"[") + data.count(b"{") > limits.NESTING and may_nest(data):
+    if data.count(b"[") + data.count(b"{") > limits.NESTING and nesting(data) > limits.NESTING:
         return [], False
     with suppress(*_UNPARSED):
         if _is_lines(data):
@@ -79,7 +81,7 @@ class JsonFile:
         start = text.start()
         self.opening, self.is_lines = start[:100], _is_lines(start)
         if start.lstrip().startswith(b"{") and not self.is_lines:  # the lines may be long
-            start = next(text.blocks(len)).data
+            start = next(text.blocks(len)).load()
             self.is_lines = _is_lines(start)
         self._level, self.envelope = (0, {}) if self.is_lines else _open_list(start)
 
@@ -88,27 +90,26 @@ class JsonFile:
         return [record for _, record in records]
 
     def pieces(self, size: int | None = None) -> Iterator[Block]:
+        if self.is_lines:
+            blocks = self.text.blocks(whole_lines, size)
+            yield from blocks if size else gathered(blocks)
+            return
         depth = 0
 
         def whole_objects(data: bytes) -> int:
             ends = spans(data, depth, self._level)[1]
             return int(ends[-1]) if ends.size else 0
 
-        for block in self.text.blocks(whole_lines if self.is_lines else whole_objects, size):
-            yield replace(block.light(), depth=depth)
+        for block in self.text.blocks(whole_objects, size):
+            yield replace(block, depth=depth)
             depth = self._level
 
     def records(
         self, piece: Block, batch: Batch, wanted: Wanted | None = None
     ) -> Iterator[tuple[int, Any]]:
-        data, parse = piece.load(), _decoder(wanted).decode
-        if self.is_lines:
-            for line, text in enumerate(io.BytesIO(data), piece.line) if may_nest(data) else ():
-                if text.count(b"[") + text.count(b"{") > limits.NESTING:
-                    self._check_nesting(line, brackets(text)[2].max(initial=0))
-            texts: Iterator[tuple[int, bytes]] = enumerate(io.BytesIO(data), piece.line)
-        else:
-            texts = self._items(piece, data, batch)
+        parse = _decoder(wanted).decode
+        lines = chain.from_iterable(map(io.BytesIO, self._runs(piece)))
+        texts = enumerate(lines, piece.line) if self.is_lines else self._items(piece, batch)
         for line, text in texts:
             if batch.damage and batch.skipped[DAMAGED] > limits.DAMAGED_IN_BLOCK:
                 raise too_damaged(self.name, batch)
@@ -117,8 +118,6 @@ class JsonFile:
             try:
                 record = parse(text)
             except _UNPARSED:
-                if len(text) > limits.NESTING:
-                    self._check_nesting(line, brackets(text)[2].max(initial=0))
                 if (record := _loads(text)) is None:
                     readable = text.decode(errors="ignore").encode() == text
                     batch.damaged(line, "not valid JSON" if readable else NOT_TEXT)
@@ -127,17 +126,33 @@ class JsonFile:
 
     def columns(self, piece: Block, keys: tuple[str, ...], wanted: Wanted) -> Columns | None:
         """Parse a piece in one call, if each of its lines is an object with the first key."""
-        if not self.is_lines or may_nest(data := piece.load()):
+        if not self.is_lines:
             return None
-        with suppress(*_UNPARSED):
-            rows = _row_decoder(keys, wanted).decode_lines(data)
-            if len(rows) == count_lines(data) + (not data.endswith(b"\n")):
-                return {key: list(map(attrgetter(f"f{n}"), rows)) for n, key in enumerate(keys)}
-        return None
+        rows, parse = [], _row_decoder(keys, wanted).decode_lines
+        for run in self._runs(piece):
+            try:
+                rows += (parsed := parse(run))
+            except _UNPARSED:
+                return None
+            if len(parsed) != count_lines(run) + (not run.endswith(b"\n")):
+                return None
+        return {key: list(map(attrgetter(f"f{n}"), rows)) for n, key in enumerate(keys)}
 
-    def _items(self, piece: Block, data: bytes, batch: Batch) -> Iterator[tuple[int, bytes]]:
+    def _runs(self, piece: Block) -> Iterator[bytes]:
+        """Yield a piece's lines, some at a time, within the limit on nesting."""
+        offset = 0
+        for run in piece.runs_of_lines():
+            if (start := too_deep(run)) is not None:
+                line = piece.line + count_lines(piece.load()[: offset + start])
+                raise limits.refusal(self.name, line, _TOO_DEEP)
+            offset += len(run)
+            yield run
+
+    def _items(self, piece: Block, batch: Batch) -> Iterator[tuple[int, bytes]]:
+        data = piece.load()
         starts, ends, depths = spans(data, piece.depth, self._level)
-        self._check_nesting(piece.line, depths.max(initial=0))
+        if depths.max(initial=0) > limits.NESTING:
+            raise limits.refusal(self.name, piece.line, _TOO_DEEP)
         pairs = zip(starts.tolist(), ends.tolist(), strict=False)
         items = [(start, end) for start, end in pairs if data[end - 1] == data[start] + 2]  # {} []
         typical = int(np.median([end - start for start, end in items] or [len(data) + 1]))
@@ -156,17 +171,12 @@ class JsonFile:
             yield line, data[start:end]
             line, done = line + data.count(b"\n", start, end), end
         if piece.last:
-            closed = (depths[-1] if depths.size else piece.depth) == 0 and depths.min(
-                initial=0
-            ) == 0
+            final = depths[-1] if depths.size else piece.depth
+            closed = final == depths.min(initial=0) == 0
             left = data.find(b'"', done) >= 0 and not (wrapped and closed)
             pass_over(len(data), left)
             if not closed and not left:
                 batch.remarks["its JSON ends early, so later posts may be missing"] += 1
-
-    def _check_nesting(self, line: int, depth: int) -> None:
-        if depth > limits.NESTING:
-            raise limits.refusal(self.name, line, f"nests over {limits.NESTING:,} deep")
 
 
 @lru_cache(32)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wadai.read.batch import Batch
-from wadai.read.formats.records import NOTHING, Platform, Post, Record, each, titled
+from wadai.read.formats.records import NOTHING, Platform, Post, Record, each, titled, wanted
 from wadai.read.log import DELETED, NOT_A_POST, PRIVATE
 
 GONE = ("[deleted]", "[removed]", "[ Removed by Reddit ]")
@@ -57,4 +57,9 @@ def _is_item(record: Record) -> bool:
     return {"created_utc", "id"} <= record.keys() and ("body" in record or "title" in record)
 
 
-ITEMS = Platform("reddit", _is_item, items)
+_KEYS = wanted(
+    "",
+    "id created_utc author body title selftext permalink subreddit subreddit_type link_id "
+    "parent_id crosspost_parent num_crossposts score replies children count dest _meta",
+)
+ITEMS = Platform("reddit", _is_item, items, wanted=_KEYS)
