@@ -10,7 +10,7 @@ _OF_ACCOUNT = (
 )
 _ACCOUNT_FILLER = re.compile(r"(^|/)(data|assets)/|(^|/)(actor|likes|bookmarks)\.json$")
 _SLACK_DAY = re.compile(r"(^|.*/)[^/]+/\d{4}-\d\d-\d\d\.json")
-_OF_SLACK = ("channels.json", "groups.json", "users.json")
+_OF_SLACK = ("channels.json", "groups.json", "users.json", "org_users.json")
 _ACADEMICTWITTER_PAGE = re.compile(r"(^|.*/)data_(\d*)\.json")
 
 

@@ -26,7 +26,8 @@ USUAL_NAMES = {
     "day 投稿日 日付 作成日 年月日",
     "id": "idstr tweetid statusid postid id commentid messageid 投稿id ツイートid ポストid",
     "user": "screenname userscreenname username userusername authorusername authorscreenname "
-    "handle userhandle authorhandle user author account accountname authorname userid authorid "
+    "handle userhandle authorhandle user author account accountname authorname "
+    "authordisplayname userid authorid "
     "スクリーンネーム ユーザー名 ユーザ名 アカウント アカウント名 ユーザー ユーザ 投稿者 投稿者名 "
     "ユーザーid ユーザid アカウントid",
     "bio": "bio userbio authorbio userdescription authordescription userrawdescription "

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
 import polars as pl
 
 from wadai.read.batch import COUNTS, LINKS, POST_COLUMNS
 from wadai.read.columns import plain
 from wadai.read.ids import STATUS_URL, time_of_id
+from wadai.read.log import DELETED, NOT_A_POST, PROMOTED
 from wadai.read.options import ReadOptions
 from wadai.read.platforms.reddit import GONE
 from wadai.read.platforms.youtube import ESTIMATED
@@ -24,13 +26,13 @@ ANY_TABLE = "table"
 class Export:
     """`marks` are the columns that give a tool away, and `columns` those that differ from the
     usual. In both, | parts alternatives; the first that is filled counts. `mend` gives
-    expressions over the roles."""
+    expressions over the roles, and as `skip` the reason for leaving a row out."""
 
     marks: tuple[str, ...]
     columns: dict[str, str] = field(default_factory=dict)
     mend: Callable[[], dict[str, pl.Expr]] = dict
     zone: str | None = None
-    adjoining_tags: bool = False  # see `hashtags`
+    tags: Literal["x", "adjoining", "none"] = "x"  # the rule for hashtags
     html: bool = False
     remark: str | None = None  # on every post
 
@@ -53,6 +55,30 @@ def _id_from_link() -> dict[str, pl.Expr]:
     return {"id": pl.col("url").str.extract(STATUS_URL, 2).fill_null(own)}
 
 
+def _skip(*rules: tuple[pl.Expr, str]) -> dict[str, pl.Expr]:
+    return {"skip": pl.coalesce(pl.when(rule).then(pl.lit(reason)) for rule, reason in rules)}
+
+
+def _apify_reddit() -> dict[str, pl.Expr]:
+    text, kind = pl.col("text"), pl.col("kind")
+    # The scraper describes a link or a picture in the place of the body.
+    bare = text.str.replace(r"(?s)^URL: (\S+)\s*(\n(Thumbnail|Images):.*)?$", "$1")
+    return {"text": bare.replace(list(GONE), None)} | _skip(
+        (kind.is_in(["community", "user"]), NOT_A_POST),
+        ((kind == "comment") & text.is_in(GONE), DELETED),
+        _ADS,
+    )
+
+
+def _apify_facebook() -> dict[str, pl.Expr]:
+    """A reply's link holds both its own id and its parent's."""
+    own, parent = (pl.col("url").str.extract(rf"[?&]{n}comment_id=(\d+)") for n in ("reply_", ""))
+    return {
+        "id": own.fill_null(pl.col("id")),
+        "reply_to": pl.col("reply_to").fill_null(pl.when(own.is_not_null()).then(parent)),
+    }
+
+
 def _talkwalker(kind: str, counts: str) -> str:
     return "|".join(f"{kind}_extended_attributes.{name}" for name in counts.split())
 
@@ -61,6 +87,13 @@ _DISCORD_NOTICE = (
     r"^(Joined the server|Pinned a message|Started a thread|Left the group|(Added|Removed) .* "
     r"the group|Changed the channel (name.*|icon)|Started a call that lasted .*)\.?$"
 )
+_ADS = pl.col("ad").str.to_lowercase() == "true", PROMOTED
+_LIBRARY_OWNER = "|".join(
+    f"{owner}.{name}"
+    for name in ("username", "name", "id")
+    for owner in ("post_owner", "post_owner.data", "owner")
+)
+_YOUTUBE_PLACES = ("snippet.", "snippet.topLevelComment.snippet.")
 _TWILOG = ["Twilog id", "url", "time", "text", "log type"]
 
 EXPORTS = {
@@ -106,11 +139,15 @@ EXPORTS = {
         ("title", "selftext"),
         {"heading": "title", "text": "selftext", "likes": "score"},
         lambda: {"text": pl.col("text").replace(list(GONE), None)},
+        tags="none",
     ),
     "twilog": Export(
         (_TWILOG[0],),
-        {"id": _TWILOG[0]},
-        lambda: {"time": pl.col("time").str.replace(r"^(\d{6} \d{6})$", "20$1")},
+        {"id": _TWILOG[0], "kind": "log type"},
+        lambda: (
+            {"time": pl.col("time").str.replace(r"^(\d{6} \d{6})$", "20$1")}
+            | _skip((pl.col("kind").is_in(["2", "3"]), NOT_A_POST))
+        ),  # likes and bookmarks
         zone="Asia/Tokyo",
     ),
     "meltwater": Export(
@@ -118,7 +155,8 @@ EXPORTS = {
         {
             "text": "Opening Text|Hit Sentence|Title|Headline",
             "id": "Document ID",
-            "user": "Author Handle|Twitter Screen Name|Influencer|Author Name",
+            "user": "Author Handle|Influencer|Twitter Screen Name|Author Name",
+            "reposts": "Reposts|Retweets|Shares",
             "bio": "Twitter Bio",
         },
         _id_from_link,
@@ -130,9 +168,12 @@ EXPORTS = {
             "user": "extra_author_attributes.short_name|extra_author_attributes.name",
             "bio": "extra_author_attributes.description",
             "reposts": _talkwalker("article", "twitter_retweets facebook_shares"),
-            "likes": _talkwalker("article", "twitter_likes facebook_likes instagram_likes"),
-            "followers": _talkwalker(
-                "source", "twitter_followers facebook_followers instagram_followers"
+            "likes": _talkwalker(
+                "article", "twitter_likes facebook_likes instagram_likes youtube_likes"
+            ),
+            "followers": "|".join(
+                _talkwalker(kind, "twitter_followers facebook_followers instagram_followers")
+                for kind in ("source", "article")
             ),
         },
         _id_from_link,
@@ -146,18 +187,23 @@ EXPORTS = {
             "bio": "Page Description",
             "followers": "Followers at Posting",
         },
-        adjoining_tags=True,
+        tags="adjoining",
     ),
     "meta-content-library": Export(
-        ("creation_time", "post_owner.id|post_owner.name|post_owner.username"),
+        ("creation_time", _LIBRARY_OWNER),
         {
-            "user": "post_owner.username|post_owner.name|post_owner.id",
+            "id": "id",
+            "user": _LIBRARY_OWNER,
+            "reply_to": "parent_comment_id|post_id",
+            "repost_of": "shared_post_id",
             "url": "mcl_url",
             "reposts": "statistics.share_count",
             "likes": "statistics.like_count|statistics.reaction_count",
         },
+        # A share with words of its own is a quote.
+        lambda: {"repost_of": pl.when(pl.col("text").fill_null("") == "").then("repost_of")},
         zone="UTC",
-        adjoining_tags=True,
+        tags="adjoining",
     ),
     "apify-x": Export(
         ("createdAt", "author.userName", "fullText|twitterUrl|retweetCount"),
@@ -166,13 +212,15 @@ EXPORTS = {
             "original": "retweet.text|retweeted_tweet.text",
             "reply_to": "inReplyToId",
             "repost_of": "retweet.id|retweeted_tweet.id",
+            "private": "retweet.author.protected|retweeted_tweet.author.protected",
         },
+        lambda: _skip((pl.col("kind") == "mock_tweet", NOT_A_POST)),  # which pads a short answer
     ),
     "apify-instagram": Export(
         ("ownerUsername", "timestamp"),
         {"id": "shortCode|id", "user": "ownerUsername", "url": "commentUrl|url"},
         lambda: {"likes": pl.col("likes").cast(pl.String).replace(["-1", "-1.0"], None)},  # hidden
-        adjoining_tags=True,
+        tags="adjoining",
     ),
     "apify-tiktok": Export(
         ("createTimeISO", "text"),
@@ -186,38 +234,50 @@ EXPORTS = {
             "reply_to": "repliesToId",
             "followers": "authorMeta.fans",
             "protected": "authorMeta.privateAccount",
+            "ad": "isAd",
         },
-        adjoining_tags=True,
+        lambda: _skip(_ADS),
+        tags="adjoining",
     ),
     "apify-facebook": Export(
         ("facebookUrl", "text"),
-        {"id": "commentId|postId", "user": "profileName|user.name|pageName"},
-        adjoining_tags=True,
+        {
+            "id": "commentId|postId|legacyId|id",
+            "user": "profileName|user.name|pageName",
+            "url": "commentUrl|url",
+            "reply_to": "replyToCommentId",
+        },
+        _apify_facebook,
+        tags="adjoining",
     ),
     "apify-youtube": Export(
         ("cid", "comment", "voteCount"),
         {"id": "cid", "time": "date|publishedTimeText", "reply_to": "replyToCid"},
-        adjoining_tags=True,
+        tags="adjoining",
     ),
     "apify-reddit": Export(
         ("dataType", "communityName", "createdAt"),
-        {"heading": "title", "text": "body", "kind": "dataType"},
+        {"heading": "title", "text": "body", "kind": "dataType", "ad": "isAd"},
+        _apify_reddit,
+        tags="none",
+    ),
+    "youtube-csv": Export(
+        ("|".join(f"{at}authorDisplayName" for at in _YOUTUBE_PLACES),), tags="adjoining"
     ),
     "youtube-data-tools": Export(
-        ("publishedAt", "authorName", "isReply"), adjoining_tags=True, html=True
+        ("publishedAt", "authorName", "isReply"), tags="adjoining", html=True
     ),
     "youtube-comment-downloader": Export(
         ("cid", "text", "time_parsed"),
         {"id": "cid", "time": "time_parsed", "likes": "votes"},
         lambda: {"reply_to": pl.col("id").str.extract(r"^(.+)\.")},
-        adjoining_tags=True,
+        tags="adjoining",
         remark=ESTIMATED,
     ),
     "discord-csv": Export(
         ("AuthorID", "Author", "Date", "Content", "Attachments"),
-        mend=lambda: {
-            "kind": pl.when(pl.col("text").str.contains(_DISCORD_NOTICE)).then(pl.lit("service"))
-        },
+        mend=lambda: _skip((pl.col("text").str.contains(_DISCORD_NOTICE), NOT_A_POST)),
+        tags="none",
     ),
     ANY_TABLE: Export(()),
 }

@@ -7,6 +7,7 @@ from typing import Any
 DAMAGED = "damaged"
 PRIVATE = "private"
 NOT_A_POST = "not a post"
+PROMOTED = "promoted"
 DELETED = "deleted"
 EDITED = "replaced by an edit"
 DUPLICATE = "duplicate"

@@ -23,6 +23,7 @@ from wadai.read.log import DAMAGED
 
 # X's archive files are scripts that assign one list.
 _DOCUMENT = re.compile(rb"\s*(?:(?:window\.YTD\.[\w.]+\s*=\s*)?\[\s*[\[{\]]|\{\s*[\"}])")
+_CONTROL = re.compile(rb"\\(?:\\|x([01][0-9A-F]))")  # as Telegram escapes control characters
 _UNPARSED = (DecodeError, ValueError, RecursionError)
 _WANTED_DEPTH = 12
 _TOO_DEEP = f"nests over {limits.NESTING:,} deep"
@@ -213,8 +214,9 @@ def lenient_decode(text: bytes) -> Any:
 
 
 def _loads(text: bytes) -> Any:
-    """Parse leniently: NaN, raw tabs, a comma at the end, and the halved emoji of cut posts."""
+    """Parse leniently: NaN, raw tabs, \\x1B, a last comma, and the halved emoji of cut posts."""
     try:
+        text = _CONTROL.sub(lambda mark: rb"\u00" + mark[1] if mark[1] else mark[0], text)
         line = text.decode().strip("\ufeff\x1a\x1e,\r\n ")
         record = json.loads(line, strict=False, parse_constant=lambda _: None)
         return decode(json.dumps(record, ensure_ascii=False).encode(errors="replace"))

@@ -27,7 +27,7 @@ class Post(Struct, gc=False):
     """A row of RAW_SCHEMA. Links and counts may be numbers or strings."""
 
     id: str | None
-    time: str
+    time: str | None
     user: str | None
     text: str | None
     hashtags: list[str] | None = None

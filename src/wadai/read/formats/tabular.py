@@ -27,7 +27,7 @@ _PUBLIC = (
     r"公開|全体公開|一般公開|未収載|ホーム|パブリック)$"
 )
 _REPOST_KINDS = r"(?i)^(twitter_|x_)?(retweet|repost|reblog|rt|リツイート|リポスト)$"
-_NOTICE_KINDS = ["service", "system", "community"]
+_NOTICE_KINDS = ["service", "system"]
 _CUT_END = r"\s*(…|\.\.\.)\s*(https://t\.co/\w+)?$"
 _TEXTS = ("text", "heading", "original")
 _WORDS = pl.List(pl.String)
@@ -75,7 +75,7 @@ class TableReader:
             texts, decoded = without_markup(rows["text"], self._export.html)
             rows = rows.with_columns(text=texts, escaped=~decoded)
             linked = rows["url"].str.contains(hashtags.SITES).fill_null(False)
-            rows = hashtags.with_adjoining(rows, linked | self._export.adjoining_tags)
+            rows = hashtags.with_adjoining(rows, linked | (self._export.tags == "adjoining"))
             if labels := rows["lang"].drop_nulls().unique().to_list():
                 codes = {label: language_code(label) for label in labels}
                 rows = rows.with_columns(pl.col("lang").replace(codes))
@@ -104,6 +104,8 @@ class TableReader:
             for name in zones.AMBIGUOUS.keys() & set(names.filter(names.str.ends_with("st"))):
                 if rows["time"].str.contains(rf"(?i)[\dm] {name}$").any():
                     zones.check_settled(self.name, name, self.zone)
+        for reason in rows["skip"].drop_nulls().unique(maintain_order=True):
+            rows = batch.keep(rows, pl.col("skip").ne_missing(reason), reason)
         if rows["kind"].count():
             is_notice = pl.col("kind").is_in(_NOTICE_KINDS).fill_null(False)
             rows = batch.keep(rows, ~is_notice, NOT_A_POST)
@@ -128,7 +130,8 @@ class TableReader:
 
     def _check_texts(self, piece: Any, rows: pl.DataFrame) -> None:
         """Stop if most posts have no text while it may lie in another column."""
-        own = rows.filter(~self._is_repost().fill_null(False)) if "repost" in self._roles else rows
+        own = rows.select("text", "_line", self._is_repost().alias("is_repost"))
+        own = own.filter(pl.col("is_repost").ne_missing(True))
         empty = own.filter(pl.col("text").fill_null("") == "")["_line"]
         if not self.checks_texts or "tokens" in self._roles or 2 * len(empty) <= own.height:
             return
@@ -156,7 +159,9 @@ class TableReader:
     def _cells(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Return a column for each role: strings, unless a richer type came with the table."""
         blank = pl.Series(dtype=pl.String).clear(rows.height)
-        found = dict.fromkeys(columns.USUAL_NAMES.keys() - {"tokens"} | {"minute"}, blank)
+        found = dict.fromkeys(
+            columns.USUAL_NAMES.keys() - {"tokens"} | {"minute", "ad", "skip"}, blank
+        )
         for role, names in self._roles.items():
             choices = [self._typed(role, rows.get_column(name, default=blank)) for name in names]
             found[role] = _combined(role, choices) if choices[1:] else choices[0]
@@ -214,7 +219,8 @@ class TableReader:
     def _hashtags(self, cells: pl.Series) -> pl.Expr:
         tags = pl.col("hashtags")
         if not cells.count():
-            return pl.lit(None, RAW_SCHEMA["hashtags"]).alias("hashtags")
+            given: list[str] | None = [] if self._export.tags == "none" else None
+            return pl.lit(given, RAW_SCHEMA["hashtags"]).alias("hashtags")
         if cells.dtype == pl.String:
             if cells.str.contains(r"\\u|\{").any():  # JSON, or a list of dicts
                 distinct = cells.drop_nulls().unique()

@@ -2,7 +2,7 @@
 
 from wadai.read.batch import Batch
 from wadai.read.formats.records import NOTHING, Post, Record, wanted
-from wadai.read.log import PRIVATE
+from wadai.read.log import PRIVATE, PROMOTED
 
 _ID_EPOCH_MS = 1314220021721  # ids count milliseconds from here, above their 23 lowest bits
 KEYS = wanted(
@@ -27,7 +27,7 @@ def _caption(item: Record) -> str | None:
 
 def _post(item: Record, address: str, is_private: str, batch: Batch) -> Post | str:
     if item.get("product_type") == "ad" or item.get("ad_id"):
-        return "promoted"
+        return PROMOTED
     author, code = _author(item), item.get("code") or item["shortcode"]
     if author.get(is_private, author.get("is_private")):
         return batch.close(author.get("username"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wadai.core.objects import rich_text
 from wadai.read.batch import Batch
-from wadai.read.formats.records import Platform, Post, Record, each, envelope_of, reacted
+from wadai.read.formats.records import NOTHING, Platform, Post, Record, each, envelope_of, reacted
 from wadai.read.log import NOT_A_POST, PRIVATE
 
 _PUBLIC = ("public_channel", "public_supergroup")
@@ -31,22 +31,24 @@ def _message(message: Record, chat: Record) -> Post | str:
     # Each chat numbers its messages from 1.
     prefix = f"{chat['id']}/" if "id" in chat else ""
     pieces, parent = message["text"], message.get("reply_to_message_id")
+    reactions = message.get("reactions")  # a paid one counts stars, not people
     marked = () if isinstance(pieces, str) else [p for p in pieces if isinstance(p, dict)]
     return Post(
         f"{prefix}{message['id']}",
         str(message.get("date_unixtime") or message["date"]),
         message.get("from") or str(message.get("from_id") or ""),
-        rich_text(pieces),
+        rich_text(pieces or message.get("poll", NOTHING).get("question", "")),
         [piece["text"] for piece in marked if piece["type"] == "hashtag"] or None,
         "forwarded_from" in message,
         reply_to=f"{prefix}{parent}" if parent and "reply_to_peer_id" not in message else None,
-        likes=reacted(message.get("reactions")),
+        likes=reacted(reactions and [one for one in reactions if one.get("type") != "paid"]),
     )
 
 
 def _is_export(record: Record) -> bool:
     if "messages" in record:
-        return (not record["messages"] and "type" in record) or _is_export(record["messages"][0])
+        messages = record["messages"]
+        return any(map(_is_export, messages)) if messages else "type" in record
     if "about" in record or "chats" in record:
         return "personal_information" in record or "list" in record["chats"]
     written = not {"from_id", "actor_id", "date_unixtime", "text_entities"}.isdisjoint(record)

@@ -2,7 +2,7 @@
 
 from wadai.read.batch import Batch
 from wadai.read.formats.records import NOTHING, Post, Record, wanted
-from wadai.read.log import NOT_A_POST, PRIVATE
+from wadai.read.log import NOT_A_POST, PRIVATE, PROMOTED
 
 _HIDDEN = ("privateItem", "secret", "forFriend", "takeDown")
 KEYS = wanted(
@@ -17,7 +17,7 @@ def video(item: Record, batch: Batch) -> Post | str:
     if item.get("liveRoomInfo"):
         return NOT_A_POST
     if item.get("isAd"):
-        return "promoted"
+        return PROMOTED
     author = item.get("author") or NOTHING
     author = {"uniqueId": author} if isinstance(author, str) else author
     name, counts = author.get("uniqueId"), item.get("stats") or NOTHING

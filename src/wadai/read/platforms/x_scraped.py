@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wadai.read.batch import Batch
 from wadai.read.formats.records import NOTHING, Platform, Post, Record, wanted
-from wadai.read.log import NOT_A_POST, PRIVATE
+from wadai.read.log import NOT_A_POST, PRIVATE, PROMOTED
 from wadai.read.platforms.x import V1_OBJECTS, V1_VALUES, tags, v1_post
 
 _AUDIENCES = ("trusted_friends_info_result", "exclusivityInfo")  # a circle; subscribers
@@ -27,7 +27,7 @@ def _user(tweet: Record) -> Record:
 def page_post(item: Record, batch: Batch) -> Post | str:
     tweet: Record = item.get("tweet", item)
     if item.get("promoted"):
-        return "promoted"
+        return PROMOTED
     if "legacy" not in tweet and tweet["__typename"]:  # a tombstone
         return NOT_A_POST
     legacy = tweet["legacy"]

@@ -40,7 +40,7 @@ def _comment(comment: Record, thread: Record) -> Post | str:
 
 
 def yt_dlp(record: Record, batch: Batch, video: Record) -> Iterator[Post | str]:
-    if "text" in record:
+    if "text" in record or "parent" in record:
         return each([record], _downloaded, video, batch)
     if not record.get("comments"):  # a video without any, or a format listed before them
         return iter([NOT_A_POST])
@@ -51,12 +51,13 @@ def _downloaded(comment: Record, video: Record, batch: Batch) -> Post | str:
     if video.get("availability") in _RESTRICTED:
         return PRIVATE
     on_youtube, parent = video.get("extractor", "youtube") == "youtube", comment.get("parent")
-    batch.remarks[ESTIMATED] += on_youtube
+    time = comment.get("timestamp")
+    batch.remarks[ESTIMATED] += on_youtube and time is not None
     return Post(
         str(comment["id"]),
-        str(comment["timestamp"]),
+        None if time is None else str(time),
         comment.get("author"),
-        comment["text"],
+        comment.get("text"),  # a picture may have none
         url=_permalink(video.get("id"), comment["id"]) if on_youtube else None,
         reply_to=None if parent == "root" else parent,
         likes=comment.get("like_count"),
