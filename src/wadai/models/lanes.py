@@ -18,6 +18,7 @@ from wadai.core.kernels import intrinsic
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 _FLAGS = ("reassoc", "contract", "nsz")
 
 
@@ -49,10 +50,13 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 @intrinsic
 def load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Read `matrix[row, column : column + LANES]` of a C-ordered float32 matrix."""
+    """Read `matrix[row, column : column + LANES]` of a C-ordered float32 or int32 matrix."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
+        read = builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
+        if matrix.dtype == types.int32:
+            return builder.sitofp(builder.bitcast(read, _INTEGERS), _VECTOR)
+        return read
 
     return _lanes(matrix, row, column), emit
 
@@ -72,7 +76,7 @@ def splat(typing: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         number = context.cast(builder, arguments[0], signature.args[0], types.float32)
         first = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.shuffle_vector(first, first, _INTEGERS(None))
 
     return _lanes(value), emit
 
@@ -90,6 +94,31 @@ def total(typing: Any, values: Any) -> Any:
     return types.float32(values), emit
 
 
+@intrinsic
+def running_sum(typing: Any, values: Any) -> Any:
+    """Add to each lane all the lanes before it."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums = arguments[0]
+        for shift in (1, 2, 4, 8):
+            moved = _INTEGERS(list(range(LANES - shift, 2 * LANES - shift)))
+            sums = builder.fadd(sums, builder.shuffle_vector(_VECTOR(None), sums, moved))
+        return sums
+
+    return _lanes(values), emit
+
+
+@intrinsic
+def count_up_to(typing: Any, values: Any, limits: Any) -> Any:
+    """Count the lanes that are at most their limit."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<=", *arguments), ir.IntType(LANES))
+        return builder.ctpop(bits)
+
+    return types.uint16(values, limits), emit
+
+
 def _define(operation: Any, instruction: str) -> None:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return getattr(builder, instruction)(*arguments, flags=_FLAGS)
@@ -104,3 +133,4 @@ def _define(operation: Any, instruction: str) -> None:
 
 _define(operator.add, "fadd")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -11,8 +11,9 @@ from scipy import sparse
 
 from wadai.core.matrices import canonical
 from wadai.core.workers import Workers
+from wadai.models.lanes import padded_zeros
 from wadai.models.tagged import sampler as tag_sampler
-from wadai.models.tagged.kernels import CDTM, CORR_LDA, NATM
+from wadai.models.tagged.kernels import CDTM, CORR_LDA, NATM, draw_words, tabulate_factors
 from wadai.models.tagged.sampler import Priors, TagChain
 
 K = 2
@@ -83,6 +84,7 @@ def test_sampled_frequencies_match_the_enumerated_posterior(model):
 @pytest.mark.parametrize("model", [CORR_LDA, NATM, CDTM])
 def test_stripes_keep_the_counts_on_any_number_of_threads(model, monkeypatch):
     monkeypatch.setattr(tag_sampler, "WORDS_PER_TASK", 100)
+    monkeypatch.setattr(tag_sampler, "WORDS_PER_SEAT", 2000)
     random = np.random.default_rng(0)
     counts, tags = random.poisson(2, (40, 90)), random.poisson(0.4, (40, 9))
     counts[7] = tags[7] = counts[:, -1] = 0
@@ -113,5 +115,31 @@ def test_stripes_keep_the_counts_on_any_number_of_threads(model, monkeypatch):
         (chain.pins, chain.tag_document[relevant], chain.tag_topic[relevant]),
     ]:
         assert_array_equal(kept, count(rows, columns, kept))
-    assert_allclose(chain._totals, chain.word_topics.sum(axis=0) + 90 * PRIORS.beta)
+    assert_array_equal(chain._totals[0, :7], chain.word_topics.sum(axis=0))
     assert (chain.document_topics[chain.pins > 0] > 0).all()
+
+
+@pytest.mark.parametrize("n_topics", [3, 16, 37])
+def test_words_side_by_side_are_drawn_from_the_counts_without_them(n_topics):
+    random, n_draws = np.random.default_rng(n_topics), 2000
+    words, old = np.array([0, 1], np.uint32), np.array([2, 0], np.uint16)
+    documents = random.integers(1, 9, (2, n_topics), np.int32)
+    pins = random.integers(0, 4, (2, n_topics), np.int32)
+    by_word = padded_zeros(3, n_topics).view(np.int32)
+    by_word[:, :n_topics] = random.integers(0, 9, (3, n_topics))
+    rows = by_word[:, :n_topics]
+    weights = (documents + 0.7) * (1 + 1 / documents) ** pins
+    weights *= (rows[:2] + 0.4) / (rows.sum(axis=0) + 3 * 0.4)
+    documents[[0, 1], old] += 1
+    by_word[words, old] += 1
+    tabulated = np.empty((3, 6), np.float32)  # the other factors are worked out
+    tabulate_factors(0.7, tabulated)
+
+    seen = np.zeros((2, n_topics))
+    for uniform in (np.arange(n_draws, dtype=np.float32) + 0.5) / n_draws:
+        topics, totals = old.copy(), by_word.sum(axis=0, dtype=np.int32, keepdims=True)
+        counts = documents.copy(), pins, by_word.copy(), totals
+        spans, uniforms = (np.array([0, 1]), np.array([1, 2])), np.full(2, uniform)
+        draw_words(words, topics, *spans, *counts, tabulated, 0.7, 0.4, uniforms, 2)
+        seen[[0, 1], topics] += 1 / n_draws
+    assert_allclose(seen, weights / weights.sum(axis=1, keepdims=True), atol=1.1 / n_draws)

@@ -8,19 +8,26 @@ import numpy as np
 
 from wadai.core.arrays import Bools, Floats, Ints
 from wadai.core.kernels import kernel
+from wadai.core.prefetch import prefetch
+from wadai.models.lanes import LANES, count_up_to, load, running_sum, splat, store
 
 CORR_LDA, NATM, CDTM = range(3)
 FOLD_IN_ROUNDS = 30
 
 
 @kernel
-def _document_factor(count: int, pins: int, total: float, alpha: float) -> float:
-    """Return (N_ku + α) / (N_k + Wβ) · ((N_ku + 1) / N_ku)^pins; `total` is N_k + Wβ."""
-    factor = (count + alpha) / total
-    if pins > 0:
-        # Capped so that thousands of tags on a few words cannot overflow single precision.
-        factor *= min(((count + 1) / count) ** pins, 1e20)
-    return factor
+def _document_factor(count: int, pins: int, alpha: float) -> float:
+    """Return (N_ku + α) · ((N_ku + 1) / N_ku)^pins."""
+    # Capped so that thousands of tags on a few words cannot overflow single precision.
+    return (count + alpha) * min((1 + 1 / max(count, 1)) ** float(pins), 1e20)
+
+
+@kernel
+def tabulate_factors(alpha: float, out: Floats) -> None:
+    """Fill `out` (pins × counts) with the document factors."""
+    for pins in range(out.shape[0]):
+        for count in range(out.shape[1]):
+            out[pins, count] = _document_factor(count, pins, alpha)
 
 
 @kernel
@@ -58,67 +65,85 @@ def draw_words(
     document_topics: Ints,
     pins: Ints,
     word_topics: Ints,
-    totals: Floats,
+    totals: Ints,
+    tabulated: Floats,
     alpha: float,
     beta: float,
     uniforms: Floats,
+    n_seats: int,
 ) -> None:
     """Draw a new topic for words `starts[u]` to `stops[u]` of each document, and keep the counts.
 
         P(k) ∝ (N_ku + α)(N_kw + β) / (N_k + Wβ) · ((N_ku + 1) / N_ku)^pins_ku
 
-    `totals` holds N_k + Wβ, and `uniforms` one number for each word.
+    `word_topics` and `totals` (one row of N_k) are padded to whole vectors, and `uniforms` has a
+    number for each word. A draw that needs the last one's counts leaves the processor waiting. So
+    `n_seats` documents each give up a word, and all are weighed, drawn and put back, in four loops.
     """
-    n_topics = totals.size
-    factors = np.empty(n_topics, np.float32)
-    weights = np.zeros((n_topics + 3) // 4 * 4, np.float32)
-    word_prior = np.float32(beta)
-    drawn = 0
-    for u in range(starts.size):
-        if starts[u] == stops[u]:
-            continue
-        for k in range(n_topics):
-            factors[k] = _document_factor(document_topics[u, k], pins[u, k], totals[k], alpha)
-        weighed, total = -1, 0.0
-        for i in range(starts[u], stops[u]):
-            w, old = words[i], topics[i]
-            drawn += 1
-            others = document_topics[u, old] - 1
-            if others == 0 and pins[u, old] > 0:
-                continue  # a tag rests on this topic's last word
-            if w != weighed:  # for a repeat of the word, only the topics that change are reweighed
-                fresh = np.float32(0)
-                for k in range(n_topics):
-                    weight = factors[k] * (np.float32(word_topics[w, k]) + word_prior)
-                    weights[k] = weight
-                    fresh += weight
-                weighed, total = w, float(fresh)
-            # Many words keep their topic, so it comes first and saves them the search.
-            factor = _document_factor(others, pins[u, old], totals[old] - 1, alpha)
-            own, kept = np.float32(factor * (word_topics[w, old] - 1 + beta)), weights[old]
-            rest = total - kept
-            target = uniforms[drawn - 1] * (rest + own) - own
-            if target < 0:
-                continue
-            weights[old] = 0
-            new = _pick(weights, np.float32(target))
-            if new < 0:
-                weights[old] = kept
-                continue
-            topics[i] = new
-            word_topics[w, old] -= 1
-            word_topics[w, new] += 1
-            document_topics[u, old] -= 1
-            document_topics[u, new] += 1
-            totals[old] -= 1
-            totals[new] += 1
-            factors[old] = factor
-            factors[new] = _document_factor(
-                document_topics[u, new], pins[u, new], totals[new], alpha
-            )
-            grown = factors[new] * (np.float32(word_topics[w, new]) + word_prior)
-            total = rest + own + grown - weights[new]
-            weights[old], weights[new] = own, grown
+    n_topics, width = pins.shape[1], totals.shape[1]
+    word_prior, total_prior = splat(beta), splat(len(word_topics) * beta)
+    # Each seat's document, and the places of its next word and of its end.
+    seated, chosen = np.zeros(n_seats, np.uint32), np.zeros(n_seats, np.uint32)
+    at, ends = np.zeros(n_seats, np.uint32), np.zeros(n_seats, np.uint32)
+    factors = np.zeros((n_seats, width), np.float32)
+    # Topic k is in lane k % LANES. The running sums of the weights go down each lane, then across.
+    down = np.zeros((n_seats, width), np.float32)
+    across = np.zeros((n_seats, LANES + 1), np.float32)
+
+    def factor(count: int, pins: int) -> float:
+        if pins < tabulated.shape[0] and count < tabulated.shape[1]:
+            return float(tabulated[np.uint32(pins), np.uint32(count)])
+        return _document_factor(count, pins, alpha)
+
+    waiting = drawn = 0
+    while drawn < uniforms.size:
+        for seat in range(n_seats):
+            while at[seat] == ends[seat] and waiting < starts.size:
+                seated[seat], at[seat], ends[seat] = waiting, starts[waiting], stops[waiting]
+                for k in range(n_topics if at[seat] < ends[seat] else 0):
+                    factors[seat, k] = factor(document_topics[waiting, k], pins[waiting, k])
+                waiting += 1
+            i = at[seat]
+            if i < ends[seat]:
+                u, old = seated[seat], topics[i]
+                document_topics[u, old] -= 1
+                factors[seat, old] = factor(document_topics[u, old], pins[u, old])
+                word_topics[words[i], old] -= 1
+                totals[0, old] -= 1
+        for seat in range(n_seats):
+            i = at[seat]
+            if i < ends[seat]:
+                w, sums = words[i], splat(0)
+                next_row = words[min(i + np.uint32(1), np.uint32(words.size - 1))] * width
+                for k in range(0, width, LANES):
+                    prefetch(word_topics, next_row + k)
+                    weights = load(factors, seat, k) * (load(word_topics, w, k) + word_prior)
+                    sums = sums + weights / (load(totals, 0, k) + total_prior)
+                    store(down, seat, k, sums)
+                store(across, seat, 1, running_sum(sums))
+        for seat in range(n_seats):
+            i = at[seat]
+            if i < ends[seat]:
+                target = uniforms[np.uint32(drawn)] * across[seat, LANES]
+                lane = min(count_up_to(load(across, seat, 1), splat(target)), np.uint16(LANES - 1))
+                target -= across[seat, lane]
+                new = np.int64(lane)
+                for k in range(0, width - LANES, LANES):
+                    new += LANES * (down[seat, np.uint32(k + lane)] <= target)
+                u, old = seated[seat], topics[i]
+                # A tag may rest on this topic's last word, and rounding may reach the padding.
+                is_pinned = (document_topics[u, old] == 0) & (pins[u, old] > 0)
+                chosen[seat] = old if is_pinned | (new >= n_topics) else new
+                drawn += 1
+        for seat in range(n_seats):
+            i = at[seat]
+            if i < ends[seat]:
+                u, topic = seated[seat], chosen[seat]
+                document_topics[u, topic] += 1
+                factors[seat, topic] = factor(document_topics[u, topic], pins[u, topic])
+                word_topics[words[i], topic] += 1
+                totals[0, topic] += 1
+                topics[i], at[seat] = topic, i + 1
 
 
 @kernel

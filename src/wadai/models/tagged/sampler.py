@@ -5,14 +5,24 @@ from functools import partial
 
 import numpy as np
 
-from wadai.core.arrays import Floats, Ints, Sparse
+from wadai.core.arrays import Ints, Sparse
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
-from wadai.models.tagged.kernels import CORR_LDA, NATM, count_words, draw_tags, draw_words
+from wadai.models.lanes import padded_zeros
+from wadai.models.tagged.kernels import (
+    CORR_LDA,
+    NATM,
+    count_words,
+    draw_tags,
+    draw_words,
+    tabulate_factors,
+)
 
 WORDS_PER_TASK = 50_000  # at least, so that handing out a task costs little beside it
 WORDS_PER_VISIT = 32  # likewise for setting up a document
 MOST_STRIPES = 16
+WORDS_PER_SEAT, MOST_SEATS = 10_000, 16  # a thread draws words of this many documents at once
+MOST_TABULATED = 64, 2**15  # pins and words of one topic in a document; more are worked out
 TAGS_PER_CALL = 1_000_000
 
 
@@ -29,7 +39,8 @@ class TagChain:
 
     A large corpus is cut into S stripes of documents and S of words, by its size alone. The S cells
     of a diagonal share no document and no word, so threads draw them at once; only the topics'
-    totals lag until the diagonal ends. A small corpus is one cell, and is sampled exactly.
+    totals lag until the diagonal ends. A small corpus is one cell with one seat (see `draw_words`),
+    and is sampled exactly.
     """
 
     def __init__(
@@ -41,11 +52,10 @@ class TagChain:
         self.words, self.offsets = _spell_out(counts)
         self.word_topic = self._random.integers(n_topics, size=len(self.words), dtype=np.uint16)
         self.document_topics = np.zeros((n_documents, n_topics), np.int32)
-        self.word_topics = np.zeros((n_words, n_topics), np.int32)
-        count_words(
-            self.words, self.word_topic, self.offsets, self.document_topics, self.word_topics
-        )
-        self._totals = self.word_topics.sum(axis=0) + n_words * priors.beta
+        self._padded = padded_zeros(n_words, n_topics).view(np.int32)
+        self.word_topics = self._padded[:, :n_topics]
+        count_words(self.words, self.word_topic, self.offsets, self.document_topics, self._padded)
+        self._totals = self._padded.sum(axis=0, dtype=np.int32, keepdims=True)
         self._rows, self._bounds = _stripes(counts, self.offsets)
         self._streams = self._random.spawn(len(self._rows))
 
@@ -54,6 +64,9 @@ class TagChain:
         self.tag_topics = np.zeros((tags.shape[1], n_topics + 1), np.int32)
         self.pins = np.zeros_like(self.document_topics)
         self.tag_scores, self.tag_relevance = np.zeros((2, len(self.tags)))
+        most = [np.diff(ends).max() + 1 for ends in (tag_offsets, self.offsets)]
+        self._factors = np.empty(np.minimum(most, MOST_TABULATED), np.float32)
+        tabulate_factors(priors.alpha, self._factors)
 
     def start_tags(self) -> None:
         """Give each tag the topic of one of its document's words, or by a coin toss noise."""
@@ -72,7 +85,7 @@ class TagChain:
         stripes = range(len(self._rows))
         for diagonal in stripes:
             changes = list(workers.map(partial(self._draw_cell, diagonal), stripes))
-            self._totals += np.rint(np.sum(changes, axis=0))
+            self._totals += sum(changes)
 
     def sweep_tags(self) -> None:
         for start in range(0, len(self.tags), TAGS_PER_CALL):
@@ -94,7 +107,7 @@ class TagChain:
                 self.tag_relevance[part],
             )
 
-    def _draw_cell(self, diagonal: int, stripe: int) -> Floats:
+    def _draw_cell(self, diagonal: int, stripe: int) -> Ints:
         """Draw the words of one cell; return the change in the topics' totals."""
         rows, column = self._rows[stripe], (stripe + diagonal) % len(self._rows)
         starts, stops = self._bounds[column, rows], self._bounds[column + 1, rows]
@@ -106,11 +119,13 @@ class TagChain:
             stops,
             self.document_topics[rows],
             self.pins[rows],
-            self.word_topics,
+            self._padded,
             totals,
+            self._factors,
             self.priors.alpha,
             self.priors.beta,
             self._streams[stripe].random((stops - starts).sum(), np.float32),
+            min(max(len(self.words) // WORDS_PER_SEAT, 1), MOST_SEATS),
         )
         return np.asarray(totals - self._totals)
 
