@@ -1,11 +1,10 @@
 """The calls that run the main job: on new posts, or on a result that gains or loses some."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, cast
 
 from wadai.api.result import Result, load
 from wadai.codebook.reading import CodebookSource, read_codebook
@@ -13,10 +12,9 @@ from wadai.core import progress
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
 from wadai.job.flow import run_job
-from wadai.job.forgetting import ask_to_forget, deletions_in, drop_accounts
-from wadai.job.migration import migrate
+from wadai.job.forgetting import ask_to_forget, deletions_in
 from wadai.job.state import State
-from wadai.live.alerts import scrub_alerts
+from wadai.live.revising import revising
 from wadai.live.storing import drop_watch, store_leftovers
 from wadai.read.options import ReadOptions, check_zone, normalise_options
 from wadai.read.sources import Source
@@ -27,7 +25,7 @@ from wadai.settings import Settings
 from wadai.store.contents import locate
 from wadai.store.edits import Edits
 from wadai.store.layout import Store
-from wadai.store.ownership import account_tables, refuse_to_lose_work, writing_result
+from wadai.store.ownership import refuse_to_lose_work, writing_result
 from wadai.text.tokenizer import Tokenizer
 
 _FOR_ONE_RUN = ("until", "encoding", "format")
@@ -108,8 +106,8 @@ def analyze(
         min_pool_posts=min_pool_posts,
         lda_inference=lda_inference,
         hashtag_counting=hashtag_counting,
-        track=list(dict.fromkeys(_as_list(track))),
-        keywords=[word if isinstance(word, str) else list(word) for word in _as_list(keywords)],
+        track=list(dict.fromkeys(as_list(track))),
+        keywords=[word if isinstance(word, str) else list(word) for word in as_list(keywords)],
         tokenizer=Tokenizer(stop_words, dictionary, japanese, synonyms=synonyms).settings,
         reading=reading,
     )
@@ -117,9 +115,8 @@ def analyze(
     if settings.keywords:
         from wadai.accounts.keywords import parse_keywords
 
-        parse_keywords(
-            settings.keywords, Tokenizer(**settings.tokenizer)
-        )  # refused before the work
+        # A bad keyword is refused before the work.
+        parse_keywords(settings.keywords, Tokenizer(**settings.tokenizer))
     state = State(settings, None if users is None else read_users(users))
     state.edits = Edits(language=language and choose_language(language))
     if codebook is not None:
@@ -161,20 +158,15 @@ def update(
     options still hold, but for `until`, `encoding` and `format`; `reading` overrides any but `tz`
     for these posts. `users` replaces the stored table of accounts.
     """
-    with _workers(n_jobs, scheduler) as workers, _revising(folder, verbose) as (state, draft):
-        if check_zone(reading.get("tz", state.settings.tz)) != state.settings.tz:
-            raise WadaiError(
-                f"{folder} was analysed in {state.settings.tz}, which an update cannot change; "
-                "leave out --tz, or run all the posts again."
-            )
+    with (
+        _workers(n_jobs, scheduler) as workers,
+        progress.shown(verbose),
+        revising(locate(folder)) as (state, draft),
+    ):
+        reading = reading_for(state.settings, reading)
         if users is not None:
             state.users = read_users(users)
-        lasting: Any = {
-            name: value
-            for name, value in state.settings.reading.items()
-            if name not in _FOR_ONE_RUN
-        }
-        run_job(posts, lasting | reading, state, draft, workers)
+        run_job(posts, reading, state, draft, workers)
     return load(folder)
 
 
@@ -191,35 +183,25 @@ def forget(
     All that remains of them is hashes, which keep them out of later updates and runs.
     `Result.run["counts"]["erased"]` says how many posts went.
     """
-    names, post_ids = ([str(item).strip() for item in _as_list(given)] for given in (users, ids))
+    names, post_ids = ([str(item).strip() for item in as_list(given)] for given in (users, ids))
     if not names and not post_ids:
         raise WadaiError("There is nothing to forget; name an account (--user) or a post (--id).")
-    store_leftovers(locate(folder), n_jobs)
-    with Workers(n_jobs) as workers, _revising(folder, verbose) as (state, draft):
+    store_leftovers(home := locate(folder), n_jobs)
+    with Workers(n_jobs) as workers, progress.shown(verbose), revising(home) as (state, draft):
         ask_to_forget(state, names, post_ids)
         run_job(None, {}, state, draft, workers)
     return load(folder)
 
 
-def upgrade(folder: str | PathLike[str], workers: Workers) -> None:
-    """Write a result of an earlier format again in today's."""
-    with _revising(folder, verbose=False) as (state, draft):
-        run_job(None, {}, state, draft, workers)
-
-
-@contextmanager
-def _revising(folder: str | PathLike[str], verbose: bool) -> Iterator[tuple[State, Store]]:
-    """Yield a stored result, and the draft that is to replace it."""
-    store = Store(locate(folder))
-    store.read_run()  # a folder without a result is refused before it is locked
-    tables = account_tables(store.folder)
-    with progress.shown(verbose), writing_result(store.folder, also=tables) as draft:
-        state = migrate(State.read(store))
-        yield state, Store(draft)
-        for name in tables:
-            drop_accounts(store.folder / name, state, Store(draft))
-        state.corpus = None  # Windows cannot move a file that is still mapped
-    scrub_alerts(store.folder)
+def reading_for(settings: Settings, given: ReadOptions) -> ReadOptions:
+    """Return how to read more posts for a stored result."""
+    if check_zone(given.get("tz", settings.tz)) != settings.tz:
+        raise WadaiError(
+            f"The result was analysed in {settings.tz}, which more posts cannot change; "
+            "leave out --tz, or run all the posts again."
+        )
+    lasting: Any = {k: v for k, v in settings.reading.items() if k not in _FOR_ONE_RUN}
+    return cast(ReadOptions, lasting | given)
 
 
 def _workers(n_jobs: int | None, scheduler: Any) -> Workers:
@@ -230,5 +212,5 @@ def _workers(n_jobs: int | None, scheduler: Any) -> Workers:
     return Cluster(scheduler, n_jobs)
 
 
-def _as_list(words: Sequence[Any] | int) -> list[Any]:
+def as_list(words: Sequence[Any] | int) -> list[Any]:
     return [words] if isinstance(words, str | int) else list(words)

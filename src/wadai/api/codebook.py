@@ -13,7 +13,6 @@ import numpy as np
 import polars as pl
 
 from wadai.accounts.columns import groupings
-from wadai.api.analysis import upgrade
 from wadai.api.result import Result, load
 from wadai.codebook import shares
 from wadai.codebook.coding import FORMATS, read_codes, write_sheet
@@ -27,8 +26,10 @@ from wadai.core.folder import carry
 from wadai.core.spreadsheet import write_csv
 from wadai.core.workers import Workers
 from wadai.job.categories import reworded, write_categories, write_validation
+from wadai.job.flow import run_job
 from wadai.job.samples import Samples
 from wadai.job.state import State
+from wadai.live.revising import revising
 from wadai.read.sources import Source
 from wadai.report.build import own_pages, write_pages
 from wadai.store.categories import stored_codebook, write_category_tables
@@ -84,7 +85,8 @@ def apply_codebook(
     with Workers(n_jobs) as workers, progress.shown(verbose):
         if Store(locate(folder)).read_run()["format_version"] == 1:
             revised(Store(locate(folder)))  # refused before the work
-            upgrade(folder, workers)
+            with revising(locate(folder)) as (state, draft):  # into today's format
+                run_job(None, {}, state, draft, workers)
         with _amending(folder, [*CATEGORY_FILES, "wording.csv", "run.json"]) as (state, draft):
             assert state.store and state.corpus
             state.codebook = revised(state.store)
@@ -109,9 +111,8 @@ def category_shares(folder: str | PathLike[str], bin: str) -> pl.DataFrame:
     members = store.table("verdicts").filter("member")
     members = members.with_columns(pl.col("category").cast(pl.Enum(names)).to_physical())
     timeline = _timeline(state, bin)
-    return shares.category_shares(names, members, state.corpus.account, timeline, groups)[
-        "categories"
-    ]
+    tables = shares.category_shares(names, members, state.corpus.account, timeline, groups)
+    return tables["categories"]
 
 
 def sample(

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from wadai.accounts.stored import StoredPosts
-from wadai.api.analysis import _revising
 from wadai.api.result import Result, load
 from wadai.core.arrays import Ints
 from wadai.core.errors import WadaiError
@@ -19,6 +18,7 @@ from wadai.core.spreadsheet import write_csv
 from wadai.core.workers import Workers
 from wadai.job.corrections import MOVING, Anchors, with_marks
 from wadai.job.flow import run_job
+from wadai.live.revising import revising
 from wadai.report.build import own_pages, write_pages
 from wadai.store.edits import FILE, Action, Anchor, Correction, Edits
 from wadai.store.layout import FORMAT_VERSION, Store
@@ -137,7 +137,7 @@ def _anchors(posts: Posts, rows: Ints) -> tuple[Anchor, ...]:
 def _revise(folder: Path, change: Change, action: Action) -> None:
     """Make the tables again if posts move, and else only mark the stories."""
     if action in MOVING or Store(folder).read_run()["format_version"] < FORMAT_VERSION:
-        with Workers() as workers, _revising(folder, False) as (state, store):
+        with Workers() as workers, revising(folder) as (state, store):
             state.edits = replace(state.edits, corrections=change(state.edits.corrections))
             state.only_corrected = True
             run_job(None, {}, state, store, workers)

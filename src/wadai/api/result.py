@@ -52,7 +52,7 @@ class Result(StoredResult):
         self, categories: str | Sequence[str] | None = None, by: str | None = None
     ) -> "Figure":
         """Chart the categories' shares and intervals; with `by`, for a users' column's groups."""
-        from wadai.api.category_chart import category_chart
+        from wadai.report.category_chart import category_chart
 
         return category_chart(self.categories, categories, by)
 

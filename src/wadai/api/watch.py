@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from wadai.api.analysis import _FOR_ONE_RUN, _as_list, analyze
+from wadai.api.analysis import analyze, as_list, reading_for
 from wadai.api.result import Result, load
 from wadai.codebook.definition import Codebook
 from wadai.codebook.reading import CodebookSource, read_codebook
@@ -23,7 +23,7 @@ from wadai.live.alerts import Alert
 from wadai.live.lookout import Subjects
 from wadai.live.loop import Watch
 from wadai.live.notifying import open_services
-from wadai.read.options import ReadOptions, check_zone, normalise_options
+from wadai.read.options import ReadOptions, normalise_options
 from wadai.read.sources import Source
 from wadai.read.streams import open_stream
 from wadai.settings import Settings
@@ -74,7 +74,7 @@ def watch(
         raise WadaiError(f"--caution cannot be {caution!r}; give a number from 0, such as 3 or 6.")
     path = locate(folder)
     settings, reading = _settings(path, reading)
-    settings = replace(settings, track=[*dict.fromkeys([*settings.track, *_as_list(track)])])
+    settings = replace(settings, track=[*dict.fromkeys([*settings.track, *as_list(track)])])
     subjects: Subjects = {("track", query): parse_subject(query) for query in settings.track}
     categories = _codebook(path, codebook)
     for category in categories.categories if categories else ():
@@ -86,7 +86,7 @@ def watch(
         settings,
         categories,
         subjects,
-        open_services(_as_list(notify)),
+        open_services(as_list(notify)),
         replay=replay,
         caution=caution,
         keep=None if keep is None else _length(keep),
@@ -100,13 +100,7 @@ def _settings(folder: Path, reading: ReadOptions) -> tuple[Settings, ReadOptions
     """Return a result's own settings, or for a new one `analyze`'s, and how to read the source."""
     if (folder / "run.json").exists():
         settings = migrate(State.read(Store(folder))).settings
-        if check_zone(reading.get("tz", settings.tz)) != settings.tz:
-            raise WadaiError(
-                f"{folder} was analysed in {settings.tz}, which a watch cannot change; "
-                "leave out --tz, or choose another folder."
-            )
-        lasting: Any = {k: v for k, v in settings.reading.items() if k not in _FOR_ONE_RUN}
-        return settings, lasting | reading
+        return settings, reading_for(settings, reading)
     reading, options = normalise_options(reading), inspect.signature(analyze).parameters
     defaults = {
         own.name: options[own.name].default for own in fields(Settings) if own.name in options
@@ -116,10 +110,8 @@ def _settings(folder: Path, reading: ReadOptions) -> tuple[Settings, ReadOptions
 
 
 def _codebook(folder: Path, source: CodebookSource | None) -> Codebook | None:
-    stored, given = (
-        stored_codebook(Store(folder)),
-        None if source is None else read_codebook(source),
-    )
+    stored = stored_codebook(Store(folder))
+    given = None if source is None else read_codebook(source)
     if stored and given and stored.categories != given.categories:
         raise WadaiError(
             f"{folder} has another codebook; leave out --codebook, or change it with "

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from wadai.cli.options import Jobs
 from wadai.cli.reading import Posts, with_reading
-from wadai.cli.run import Jobs
 from wadai.cli.summary import printable
 from wadai.read.options import ReadOptions
 

@@ -6,23 +6,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from wadai.cli.run import Jobs
+from wadai.cli.options import Folder, Jobs, output_file
 from wadai.cli.summary import printable
 from wadai.core.errors import WadaiError
 
 if TYPE_CHECKING:
     from wadai.api.result import Result
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")]
 SHOWN_WORDS = 4
 
 
 def _decision(text: str) -> Any:
     return typer.Option(metavar="CATEGORY=WORDS", help=f"{text} Repeatable.")
-
-
-def _output(text: str) -> Any:
-    return typer.Option("--output", "-o", metavar="FILE", help=text)
 
 
 def codebook(
@@ -39,7 +34,7 @@ def codebook(
         bool | None,
         typer.Option(help="Put every post in exactly one category. Default: as before."),
     ] = None,
-    output: Annotated[Path | None, _output("Write the codebook to a new CSV file.")] = None,
+    output: Annotated[Path | None, output_file("Write the codebook to a new CSV file.")] = None,
     jobs: Jobs = None,
 ) -> None:
     """Add a codebook to a result, or change it, and show what its categories hold."""
@@ -61,7 +56,7 @@ def codebook(
 def shares(
     folder: Folder,
     bin: Annotated[str, typer.Option(metavar="1d|1w|1mo", help="The size of a time bin.")],
-    output: Annotated[Path, _output("A new CSV file.")],
+    output: Annotated[Path, output_file("A new CSV file.")],
 ) -> None:
     """Write the categories' shares and intervals in bins of another size."""
     from wadai.api.codebook import category_shares
@@ -72,7 +67,7 @@ def shares(
 
 def sample(
     folder: Folder,
-    output: Annotated[Path, _output("A new .xlsx or .csv file.")],
+    output: Annotated[Path, output_file("A new .xlsx or .csv file.")],
     size: Annotated[int, typer.Option(metavar="N", help="The number of posts.")] = 400,
     seed: Annotated[int, typer.Option(metavar="N", help="Another seed, another sample.")] = 0,
 ) -> None:

@@ -1,16 +1,15 @@
 """`wadai forget`: erase posts or accounts from a result, on request."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import wadai
-from wadai.cli.run import Jobs
+from wadai.cli.options import Folder, Jobs
 
 
 def forget(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
+    folder: Folder,
     user: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Erase all that this account posted. Repeatable."),

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
+from wadai.cli.options import Folder, output_file
+
 
 def network(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `wadai run`.")],
+    folder: Folder,
     story: Annotated[int, typer.Option(metavar="N", help="The story's id, from stories.csv.")],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="The .gexf file to write.")
-    ],
+    output: Annotated[Path, output_file("The .gexf file to write.")],
 ) -> None:
     """Write who replied to whom in a story, and who reposted whom, for Gephi."""
     from wadai.api.network import story_network

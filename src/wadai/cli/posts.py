@@ -1,21 +1,24 @@
 """`wadai posts` and `wadai open`: a result's posts, in a file or in the browser."""
 
 import sys
+from dataclasses import fields
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `wadai run`.")]
+from wadai.cli.options import Folder, option, output_file
+
 SHOWN = 10  # posts, on a terminal
 
 
-def _which(metavar: str | None, text: str, *flags: str) -> Any:
-    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel="Which posts")
+_which = partial(option, "Which posts")
 
 
 def posts(
+    context: typer.Context,
     folder: Folder,
     story: Annotated[int | None, _which("N", "A story's id, from stories.csv.")] = None,
     burst: Annotated[int | None, _which("RANK", "A burst's rank.")] = None,
@@ -37,10 +40,7 @@ def posts(
     fold: Annotated[
         bool, typer.Option("--fold", help="One row for each text and its near-copies.")
     ] = False,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="A new .csv or .parquet file."),
-    ] = None,
+    output: Annotated[Path | None, output_file("A new .csv or .parquet file.")] = None,
 ) -> None:
     """List the posts behind any figure: into a file, as CSV into a pipe, or a few on a terminal."""
     import polars as pl
@@ -52,29 +52,12 @@ def posts(
     from wadai.store.ordering import Ordering
     from wadai.store.selection import Posts, Selection
 
-    selection = Selection(
-        story=story,
-        burst=burst,
-        moment=moment,
-        theme=theme,
-        theme_stories=theme_stories,
-        category=category,
-        campaign=campaign,
-        in_story=in_story,
-        group=group,
-        user=user,
-        query=query,
-        since=since,
-        until=until,
-        copies=copies,
-    )
+    selection = Selection(**{own.name: context.params[own.name] for own in fields(Selection)})
     if output:
         check_new_file(output := output.expanduser())
     ordering = Ordering(Posts(load(folder)))
-    n, tables = (
-        ordering.length(selection, order, fold=fold),
-        batches(ordering, selection, order, fold=fold),
-    )
+    n = ordering.length(selection, order, fold=fold)
+    tables = batches(ordering, selection, order, fold=fold)
     if output:
         first = next(tables)  # what can be refused is, before there is a file
         with output.open("xb") as file:

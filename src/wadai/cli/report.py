@@ -5,16 +5,12 @@ from typing import Annotated
 
 import typer
 
+from wadai.cli.options import Folder, Language, output_file
 from wadai.core.errors import WadaiError
-
-Language = Annotated[
-    str | None,
-    typer.Option(metavar="en|ja", help="The language to write in. Default: the locale's."),
-]
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `wadai run`.")],
+    folder: Folder,
     rename: Annotated[
         list[str] | None,
         typer.Option(
@@ -38,10 +34,7 @@ def report(
         ),
     ] = False,
     language: Language = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write the page to this file instead."),
-    ] = None,
+    output: Annotated[Path | None, output_file("Write the page to this file instead.")] = None,
 ) -> None:
     """Build the report again: with topics renamed or hidden, or in a form for sharing."""
     from wadai.report.build import build_report

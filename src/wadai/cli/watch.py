@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wadai.cli.options import Jobs, Words, split
 from wadai.cli.reading import with_reading
-from wadai.cli.run import Jobs, Words, _split
 from wadai.cli.summary import printable
 from wadai.read.options import ReadOptions
 
@@ -64,7 +64,7 @@ def watch(
         notify=notify or (),
         caution=caution,
         keep=keep,
-        track=_split(track),
+        track=split(track),
         codebook=codebook,
         n_jobs=jobs,
         verbose=True,

@@ -1,6 +1,5 @@
 """`wadai demo --live`: invented posts are written to a file as time passes, and it is watched."""
 
-import shutil
 import sys
 import tempfile
 import threading
@@ -12,7 +11,6 @@ import polars as pl
 from wadai.api.analysis import analyze
 from wadai.api.watch import watch
 from wadai.cli.watch import print_alert, print_ending
-from wadai.live.alerts import FILE
 from wadai.live.files import OWN
 from wadai.synthetic import generate
 
@@ -27,9 +25,6 @@ def demo_live(output: Path, replace: bool) -> None:
     history = quiet.slice(n_live).with_columns(time=datetime.now(UTC) - HISTORY * (1 - share))
     print("Analysing three hours of invented posts; then more come, with news.", file=sys.stderr)
     folder = analyze(history["id", "time", "user", "text"], output, replace=replace).folder
-    if (folder / OWN / "state.json").exists():  # an earlier watch has told this news already
-        shutil.rmtree(folder / OWN)
-        (folder / FILE).unlink(missing_ok=True)
 
     events = posts.drop_nulls("event").partition_by("event")[:N_EVENTS]
     timed = [quiet.head(n_live).with_columns(second=SECONDS * share)] + [

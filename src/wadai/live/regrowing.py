@@ -5,6 +5,7 @@ from typing import Any
 
 from wadai.core.parquet import scan
 from wadai.job.state import State
+from wadai.live.trimming import emptied
 from wadai.store.edits import Edits
 from wadai.themes.texts import choose_n_themes
 
@@ -34,6 +35,5 @@ def without_posts(old: State) -> State:
         "updates": old.run["updates"],
         "counts": {"read": counts["read"] - counts["posts"], "skipped": counts["skipped"]},
     }
-    kept = {name: getattr(old, name) for name in ("edits", "pages", "deletions", "codebook")}
     unchosen: dict[str, Any] = dict.fromkeys(old.chosen)
-    return State(replace(old.settings, **unchosen), old.users, run=run, **kept)
+    return emptied(old, replace(old.settings, **unchosen), run)

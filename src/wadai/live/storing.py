@@ -19,19 +19,17 @@ from wadai.core.errors import WadaiError
 from wadai.core.parquet import scan
 from wadai.core.workers import Workers
 from wadai.job.flow import run_job
-from wadai.job.forgetting import drop_accounts
-from wadai.job.migration import migrate
 from wadai.job.state import State
 from wadai.live.alerts import FILE as ALERTS
-from wadai.live.alerts import AlertLog, scrub_alerts
+from wadai.live.alerts import AlertLog
 from wadai.live.files import GAPS, OWN, take_story_numbers
 from wadai.live.journal import Backlog, Journal
 from wadai.live.regrowing import has_outgrown_themes, stories_by_post, without_posts
+from wadai.live.revising import revising
 from wadai.live.trimming import trim
 from wadai.read.merge import News
 from wadai.settings import Settings
 from wadai.store.layout import Store
-from wadai.store.ownership import account_tables, writing_result
 from wadai.stories.news import inherit
 
 
@@ -90,27 +88,19 @@ def store_journal(order: Order) -> None:
             return
         if gaps := len(standing.gaps):
             backlog.batch.remarks["gaps.csv lists {} spans whose posts were missed"] = gaps
-        tables = account_tables(folder)
-        with writing_result(folder, also=tables) as draft:
-            old = (
-                State(Settings(**order.settings))
-                if is_first
-                else migrate(State.read(Store(folder)))
-            )
+        first = State(Settings(**order.settings)) if is_first else None
+        with revising(folder, first) as (old, draft):
             old.settings = replace(old.settings, track=order.settings["track"])
             old.codebook = old.codebook or order.codebook
             if old.store and standing.began_result and has_outgrown_themes(old):
                 backlog.files, claims = old.store.parts + files, stories_by_post(old)
                 start = without_posts(old)
             else:
-                start, claims = trim(old, since, Store(draft)), {}
-            state = Watched(**vars(start), folder=folder, draft=draft, claims=claims)
-            run_job([backlog], {"tz": state.settings.tz}, state, Store(draft), workers)
-            _amend_record(Store(draft), take_story_numbers(folder, 0))
-            for name in tables:
-                drop_accounts(folder / name, old, Store(draft))
-            old.corpus = start.corpus = state.corpus = None  # Windows cannot move a mapped file
-        scrub_alerts(folder)
+                start, claims = trim(old, since, draft), {}
+            state = Watched(**vars(start), folder=folder, draft=draft.folder, claims=claims)
+            run_job([backlog], {"tz": state.settings.tz}, state, draft, workers)
+            _amend_record(draft, take_story_numbers(folder, 0))
+            start.corpus = state.corpus = None  # Windows cannot move a mapped file
         for path in journal.files("*", standing.entries):
             path.unlink()
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from wadai.live.journal import EXPIRED
 from wadai.read import limits
 from wadai.read.merge import Withdrawal
 from wadai.read.parts import scan_posts, write_part
+from wadai.settings import Settings
 from wadai.store.layout import Store
 
 
@@ -28,8 +30,7 @@ def trim(old: State, since: int | None, draft: Store) -> State:
     skipped = Counter(counts["skipped"]) + Counter({EXPIRED: len(rows)})
     run = old.run | {"counts": counts | {"posts": old.n_posts - len(rows), "skipped": skipped}}
     if len(rows) == old.n_posts:
-        kept = {name: getattr(old, name) for name in ("edits", "pages", "deletions", "codebook")}
-        return State(old.settings, old.users, run=run, **kept)
+        return emptied(old, old.settings, run)
     copy = Store(draft.scratch / "trimmed")
     carry(old.store.folder / "store", copy.folder / "store")
     for path in old.store.folder.glob("volumes.parquet"):  # where format 1 kept them
@@ -37,6 +38,12 @@ def trim(old: State, since: int | None, draft: Store) -> State:
     trimmed = erase(old, Withdrawal(rows, {}), copy) if len(rows) else old
     _join_last_parts(copy)
     return replace(trimmed, store=copy, run=run)
+
+
+def emptied(old: State, settings: Settings, run: dict[str, Any]) -> State:
+    """Return a state with no posts, and with all that the user gave `old`."""
+    kept = {name: getattr(old, name) for name in ("edits", "pages", "deletions", "codebook")}
+    return State(settings, old.users, run=run, **kept)
 
 
 def _join_last_parts(store: Store) -> None:

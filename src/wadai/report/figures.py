@@ -1,16 +1,18 @@
-"""The notebook's Plotly figures as plain data. A string that starts with `$` is a blank."""
+"""The look that the notebook's Plotly figures share."""
 
+import html
 from typing import Any, TypeAlias
 
 Spec: TypeAlias = dict[str, Any]
 
 INK, MUTED, RULE = "#1d1c1a", "#66625b", "#e6e3dc"
 ORDINARY, BURST, USUAL, BAND = "#c7c3ba", "#c93c16", "#2f6288", "#d9e6f0"
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 FONT = (
     "-apple-system, 'Segoe UI', 'Helvetica Neue', Arial, "
     "'Hiragino Sans', 'Yu Gothic', 'Noto Sans CJK JP', sans-serif"
 )
-MOST_BARS = 200  # longer series are drawn as areas
 
 _DAY = 86_400_000
 AXIS: Spec = {
@@ -31,77 +33,38 @@ LAYOUT: Spec = {
     "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
     | {"traceorder": "normal", "itemclick": False, "itemdoubleclick": False},
 }
-_FROM_ZERO = SCALE | {
+FROM_ZERO = SCALE | {
     "fixedrange": True,
     "rangemode": "tozero",
     "zeroline": True,
     "zerolinecolor": INK,
 }
-_TIME: Spec = AXIS | {
-    "type": "date",
-    "showline": False,  # the line at zero takes its place
-    "nticks": "$ticks",
-    "tickangle": 0,
-    "hoverformat": "$clock",
-    "spikethickness": 1,
-    "spikecolor": MUTED,
-    "tickformatstops": [
-        {"dtickrange": [None, _DAY - 1], "value": "%H:%M\n%-d %b %Y"},
-        {"dtickrange": [_DAY, 27 * _DAY], "value": "%-d %b\n%Y"},
-        {"dtickrange": [27 * _DAY, "M11"], "value": "%b\n%Y"},
-        {"dtickrange": ["M11", None], "value": "%Y"},
-    ],
-}
 
 
-def volume(*, dense: bool, band: bool) -> Spec:
-    """Posts over time, with those of bursts picked out, and with `band` the usual range behind."""
-
-    def step(blank: str, name: str, **line: Any) -> Spec:
-        trace = {"type": "scatter", "mode": "lines", "x": "$time", "y": blank, "name": name}
-        return trace | {"line": {"shape": "hvh", "width": 0} | line, "hovertemplate": "%{y:,}"}
-
-    def posts(blank: str, name: str, colour: str) -> Spec:
-        if dense:  # the outline keeps a peak visible that is narrower than a pixel
-            outline = step(blank, name, color=colour, width=0.6)
-            return outline | {"fill": "tozeroy", "fillcolor": colour}
-        trace = {"type": "bar", "x": "$time", "y": blank, "name": name, "hovertemplate": "%{y:,}"}
-        return trace | {"marker": {"color": colour, "line": {"width": 0}}}
-
-    data = [posts("$posts", "Posts", ORDINARY), posts("$inside", "$inside_name", BURST)]
-    if band:
-        # Plotly draws lines over bars unless told otherwise.
-        data = [trace | {"zorder": 1} for trace in data]
-        behind = {"hovertemplate": None, "hoverinfo": "skip"}
-        data += [
-            step("$expected", "Expected", color=USUAL, width=1.5, dash="2px,2px") | {"zorder": 2},
-            step("$lower", "") | behind | {"showlegend": False},
-            step("$upper", "Usual range") | behind | {"fill": "tonexty", "fillcolor": BAND},
-        ]
-    layout = {"xaxis": _TIME, "barmode": "overlay", "bargap": 0.15}
-    return {"data": data, "layout": LAYOUT | layout | {"yaxis": _FROM_ZERO | {"tickformat": ",~r"}}}
-
-
-def share() -> Spec:
-    """A theme's share of all posts over time."""
-    line = {"type": "scatter", "mode": "lines", "x": "$time", "y": "$share", "name": "$name"}
-    look = {"line": {"color": USUAL, "width": 2}, "fill": "tozeroy", "fillcolor": BAND}
-    scale = _FROM_ZERO | {"tickformat": "~%"}
-    return {
-        "data": [line | look | {"hovertemplate": "%{y:.1%}"}],
-        "layout": LAYOUT | {"xaxis": _TIME, "yaxis": scale, "showlegend": False},
+def time_axis(width: str, n_bins: int) -> Spec:
+    return AXIS | {
+        "type": "date",
+        "showline": False,  # the line at zero takes its place
+        "nticks": min(n_bins, 10),
+        "tickangle": 0,
+        "hoverformat": _clock_format(width),
+        "spikethickness": 1,
+        "spikecolor": MUTED,
+        "tickformatstops": [
+            {"dtickrange": [None, _DAY - 1], "value": "%H:%M\n%-d %b %Y"},
+            {"dtickrange": [_DAY, 27 * _DAY], "value": "%-d %b\n%Y"},
+            {"dtickrange": [27 * _DAY, "M11"], "value": "%b\n%Y"},
+            {"dtickrange": ["M11", None], "value": "%Y"},
+        ],
     }
 
 
-def fill(spec: Any, **blanks: Any) -> Any:
-    if isinstance(spec, dict):
-        return {key: fill(value, **blanks) for key, value in spec.items()}
-    if isinstance(spec, list):
-        return [fill(value, **blanks) for value in spec]
-    return blanks[spec[1:]] if isinstance(spec, str) and spec.startswith("$") else spec
+def plain(text: str) -> str:
+    """Keep users' words from being read as Plotly's markup, or as a formula."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
 
 
-def clock_format(width: str) -> str:
+def _clock_format(width: str) -> str:
     """Return the strftime format that names a bin of this width."""
     if width.endswith("y"):
         return "%Y"

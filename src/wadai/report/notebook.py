@@ -1,6 +1,5 @@
 """Plotly figures of a result, for a notebook or to restyle for print."""
 
-import html
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,13 +9,13 @@ from plotly.subplots import make_subplots
 
 from wadai.core.errors import WadaiError
 from wadai.report import figures, wording
+from wadai.report.figures import COLOURS, plain
 from wadai.report.language import Say
 from wadai.report.view import View
 from wadai.store.contents import StoredResult
 
 LABELLED = 10
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+MOST_BARS = 200  # longer series are drawn as areas
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
 
@@ -37,7 +36,7 @@ def timeline_chart(result: StoredResult) -> go.Figure:
             y=[row["y"]],
             mode="markers+text",
             text=[str(row["rank"])],
-            name=_text(f"{row['rank']}  {row['name'] or row['label']}"),
+            name=plain(f"{row['rank']}  {row['name'] or row['label']}"),
             marker={"size": 19, "color": "white", "line": {"color": figures.BURST, "width": 1}},
             textfont={"color": figures.INK, "size": 11},
             hovertemplate=Say().posts(row["posts"]),
@@ -84,18 +83,22 @@ def topic_chart(result: StoredResult, topics: int | Iterable[int] | None = None)
     if unknown := [topic for topic in chosen if topic not in labels]:
         raise WadaiError(f"This result has no topic {unknown[0]}; use one from its topics table.")
     width, shares = view.shares(pl.Series(chosen, dtype=pl.Int64))
-    spec = figures.share()
-    lines = []
+    scale = figures.FROM_ZERO | {"tickformat": "~%"}
+    axis = figures.time_axis(width, shares["time"].n_unique())
+    figure = go.Figure(layout=figures.LAYOUT | {"xaxis": axis, "yaxis": scale})
     for place, topic in enumerate(chosen):
-        name = _text(f"{topic}  {labels[topic]}")
-        line = figures.fill(spec["data"][0], **_columns(shares.filter(topic=topic)), name=name)
-        look = {"color": _COLOURS[place % len(_COLOURS)], "dash": _DASHES[place % len(_DASHES)]}
-        lines.append(line | {"line": look, "fill": "none"} if len(chosen) > 1 else line)
-    ticks = min(shares["time"].n_unique(), 10)
-    layout = figures.fill(spec["layout"], clock=figures.clock_format(width), ticks=ticks)
-    figure = _titled(
-        go.Figure(lines, layout), f"Share of all posts, by {wording.period(Say(), width)}"
-    )
+        own = _columns(shares.filter(topic=topic))
+        figure.add_scatter(
+            x=own["time"],
+            y=own["share"],
+            mode="lines",
+            name=plain(f"{topic}  {labels[topic]}"),
+            line={"color": COLOURS[place % len(COLOURS)], "dash": _DASHES[place % len(_DASHES)]},
+            fill="tozeroy" if len(chosen) == 1 else "none",
+            fillcolor=figures.BAND,
+            hovertemplate="%{y:.1%}",
+        )
+    figure = _titled(figure, f"Share of all posts, by {wording.period(Say(), width)}")
     return figure.update_layout(showlegend=True, legend=_BESIDE)
 
 
@@ -108,15 +111,15 @@ def line_chart(
     log_x: bool = False,
 ) -> go.Figure:
     """One small panel for each of `series` against `x`, with a rule at `marked`."""
-    figure = make_subplots(cols=len(series), subplot_titles=[_text(name) for name in series])
+    figure = make_subplots(cols=len(series), subplot_titles=[plain(name) for name in series])
     for panel, (name, y) in enumerate(series.items(), 1):
         line = {"color": figures.USUAL}
-        figure.add_scatter(x=list(x), y=list(y), name=_text(name), line=line, row=1, col=panel)
+        figure.add_scatter(x=list(x), y=list(y), name=plain(name), line=line, row=1, col=panel)
     if marked is not None:
         figure.add_vline(marked, line={"color": figures.BURST, "dash": "dot"})
     figure.update_layout(figures.LAYOUT, template="none", showlegend=False, height=320, margin_t=40)
     scale = "log" if log_x else "linear"
-    figure.update_xaxes(figures.AXIS, title=_text(x_title), type=scale, tickvals=list(x))
+    figure.update_xaxes(figures.AXIS, title=plain(x_title), type=scale, tickvals=list(x))
     return figure.update_yaxes(figures.SCALE)
 
 
@@ -124,14 +127,43 @@ _BESIDE = {"orientation": "v", "x": 1.02, "y": 1, "yref": "paper", "yanchor": "t
 
 
 def _volume(view: View, table: pl.DataFrame, title: str, inside_name: str) -> go.Figure:
-    spec = figures.volume(dense=len(table) > figures.MOST_BARS, band="upper" in table.columns)
-    axis = {"clock": figures.clock_format(view.width), "ticks": min(len(table), 10)}
-    filled = figures.fill(spec, **_columns(table), **axis, inside_name=inside_name)
-    return _titled(go.Figure(filled), title)
+    """Posts over time, with those `inside` picked out, and any usual range behind them."""
+    columns = _columns(table)
+
+    def series(column: str, name: str) -> figures.Spec:
+        return {"x": columns["time"], "y": columns[column], "name": name, "hovertemplate": "%{y:,}"}
+
+    def step(column: str, name: str, **line: Any) -> go.Scatter:
+        look = {"shape": "hvh", "width": 0} | line
+        return go.Scatter(series(column, name), mode="lines", line=look)
+
+    def posts(column: str, name: str, colour: str) -> Any:
+        if len(table) > MOST_BARS:  # the outline keeps a peak visible that is narrower than a pixel
+            outline = step(column, name, color=colour, width=0.6)
+            return outline.update(fill="tozeroy", fillcolor=colour)
+        return go.Bar(series(column, name), marker={"color": colour, "line": {"width": 0}})
+
+    data = [posts("posts", "Posts", figures.ORDINARY), posts("inside", inside_name, figures.BURST)]
+    if "upper" in columns:
+        behind = {"hovertemplate": None, "hoverinfo": "skip"}
+        expected = step("expected", "Expected", color=figures.USUAL, width=1.5, dash="2px,2px")
+        data = [
+            *(trace.update(zorder=1) for trace in data),  # or Plotly draws the band over them
+            expected.update(zorder=2),
+            step("lower", "").update(behind, showlegend=False),
+            step("upper", "Usual range").update(behind, fill="tonexty", fillcolor=figures.BAND),
+        ]
+    figure = go.Figure(data, figures.LAYOUT).update_layout(
+        xaxis=figures.time_axis(view.width, len(table)),
+        yaxis=figures.FROM_ZERO | {"tickformat": ",~r"},
+        barmode="overlay",
+        bargap=0.15,
+    )
+    return _titled(figure, title)
 
 
 def _titled(figure: go.Figure, title: str) -> go.Figure:
-    heading = {"text": _text(title), "x": 0.01, "font": {"size": 16, "color": figures.INK}}
+    heading = {"text": plain(title), "x": 0.01, "font": {"size": 16, "color": figures.INK}}
     return figure.update_layout(
         template="none", title=heading, height=420, margin={"t": 48, "b": 80}
     )
@@ -139,8 +171,3 @@ def _titled(figure: go.Figure, title: str) -> go.Figure:
 
 def _columns(table: pl.DataFrame) -> dict[str, Any]:
     return table.with_columns(pl.col("time").dt.replace_time_zone(None)).to_dict(as_series=False)
-
-
-def _text(text: str) -> str:
-    """Keep users' words from being read as Plotly's markup, or as a formula."""
-    return html.escape(text, quote=False).replace("$", "&#36;")

@@ -186,7 +186,7 @@ class TagModel(TopicModel):
             chain.tag_scores,
             chain.tag_relevance,
         )
-        sums = [np.zeros(part.shape) for part in state]
+        sums: list[Floats] = [np.zeros(part.shape) for part in state]
         tags_from, mean_from = self.n_sweeps // 3, 2 * self.n_sweeps // 3
         with Workers(self.n_jobs) as workers, progress.task("Sampling", self.n_sweeps) as advance:
             for sweep in range(self.n_sweeps):

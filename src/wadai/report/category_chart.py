@@ -1,21 +1,21 @@
 """The notebook's chart of the user's categories."""
 
-import html
 from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 import polars as pl
+from plotly.colors import hex_to_rgb
 from plotly.subplots import make_subplots
 
 from wadai.core.errors import WadaiError
 from wadai.read.options import suggestion
 from wadai.report import figures
+from wadai.report.figures import COLOURS, plain
 
 MOST_PANELS = 12
 SMALLEST_GROUP = 0.05  # of the largest's posts; a smaller one's wide band would hide the others
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-_COLOURS = ("0,114,178", "213,94,0", "0,158,115", "204,121,167")
+MOST_GROUPS = 4
 
 
 def category_chart(
@@ -36,13 +36,13 @@ def category_chart(
     shares = shares.with_columns(pl.col("time").dt.replace_time_zone(None))
     sizes = shares.group_by("group").agg(pl.sum("all_posts"))
     large = sizes.filter(pl.col("all_posts") >= SMALLEST_GROUP * pl.max("all_posts"))
-    groups = large.sort("all_posts", "group", descending=[True, False])["group"][: len(_COLOURS)]
+    groups = large.sort("all_posts", "group", descending=[True, False])["group"][:MOST_GROUPS]
 
-    figure = make_subplots(len(chosen), shared_xaxes=True, subplot_titles=[*map(_text, chosen)])
+    figure = make_subplots(len(chosen), shared_xaxes=True, subplot_titles=[*map(plain, chosen)])
     for row, name in enumerate(chosen, 1):
-        for group, colour in zip(groups, _COLOURS, strict=False):
+        for group, colour in zip(groups, COLOURS, strict=False):
             own = shares.filter(pl.col("group").eq_missing(group), category=name)
-            figure.add_traces(_band(own, _text(group or "Everyone"), colour, row == 1), row, 1)
+            figure.add_traces(_band(own, plain(group or "Everyone"), colour, row == 1), row, 1)
     largest = f", in {len(groups)} of {len(sizes)} groups" if len(sizes) > len(groups) else ""
     title = {"text": f"Share of posts{largest}, with 95% intervals", "x": 0.01}
     figure.update_layout(figures.LAYOUT, template="none", showlegend=by is not None, title=title)
@@ -55,23 +55,18 @@ def category_chart(
 def _band(series: pl.DataFrame, name: str, colour: str, in_legend: bool) -> list[go.Scatter]:
     shared: dict[str, Any] = {"x": series["time"].to_list(), "mode": "lines", "legendgroup": name}
     edge = shared | {"line": {"width": 0}, "showlegend": False, "hoverinfo": "skip"}
+    pale = f"rgba{(*hex_to_rgb(colour), 0.2)}"
     return [
         go.Scatter(edge, y=series["low"].to_list()),
-        go.Scatter(
-            edge, y=series["high"].to_list(), fill="tonexty", fillcolor=f"rgba({colour},.2)"
-        ),
+        go.Scatter(edge, y=series["high"].to_list(), fill="tonexty", fillcolor=pale),
         go.Scatter(
             shared,
             y=series["share"].to_list(),
             name=name,
             showlegend=in_legend,
-            line={"color": f"rgb({colour})", "width": 1.5},
+            line={"color": colour, "width": 1.5},
             customdata=series.select("low", "high", "posts").rows(),
             hovertemplate="%{y:.1%} (%{customdata[0]:.1%}–%{customdata[1]:.1%}), "
             "%{customdata[2]:,} posts",
         ),
     ]
-
-
-def _text(text: str) -> str:
-    return html.escape(text, quote=False).replace("$", "&#36;")
