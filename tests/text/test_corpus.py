@@ -11,7 +11,7 @@ import pytest
 
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
-from wadai.text import numbering as columns
+from wadai.text import pieces as pieces_module
 from wadai.text import tokenizer as tokenizer_module
 from wadai.text.corpus import Corpus, build_corpus
 from wadai.text.entities import hashtags
@@ -152,7 +152,7 @@ def test_same_on_any_workers_and_chunks(stream, build, monkeypatch, bytes_for_pr
     expected = contents(build(stream[0]))
     monkeypatch.setattr(tokenizer_module, "CHUNK", 60)
     monkeypatch.setattr(tokenizer_module, "_BYTES_FOR_PROCESSES", bytes_for_processes)
-    monkeypatch.setattr(columns, "_BLOCK", 2)
+    monkeypatch.setattr(pieces_module, "BLOCK", 50)
     assert contents(build(stream[0], n_jobs=2)) == expected
 
 

@@ -1,5 +1,3 @@
-from functools import cache
-
 import numpy as np
 import polars as pl
 import pytest
@@ -8,8 +6,9 @@ from corpora import WORDS, corpus_of, sentences
 from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
 from wadai.text import near_copies as module
+from wadai.text import pieces
 from wadai.text.corpus import Corpus, build_corpus
-from wadai.text.near_copies import near_copies
+from wadai.text.near_copies import LONGEST, near_copies
 from wadai.text.tokenizer import Tokenizer
 
 LETTER = "Tell the council to stop the harbour tax before it sinks our fishing fleet"
@@ -77,7 +76,9 @@ def test_planted_groups_are_found_and_last_as_texts_are_added(groups_of, monkeyp
     for number in range(20):
         assert np.bincount(groups[planted == number]).max() >= 45
         assert set(planted[groups[planted == number]]) == {number}
-    monkeypatch.setattr(module, "_BLOCK", 64)
+    monkeypatch.setattr(module, "_STEP", 16)
+    monkeypatch.setattr(pieces, "BLOCK", 64)
+    assert (groups_of(texts) == groups).all()
     assert (groups_of(texts[:700], n_jobs=2) == groups[:700]).all()
 
 
@@ -98,15 +99,36 @@ def test_an_update_goes_on_from_the_stored_groups(tmp_path):
             updated(damaged, str(number))
 
 
-def test_the_shared_weight_is_that_of_the_heaviest_common_subsequence():
-    @cache
-    def slow(one, other):
-        if not one or not other:
-            return 0
-        matched = 1 + one[0] % 2 + slow(one[1:], other[1:]) if one[0] == other[0] else 0
-        return max(matched, slow(one[1:], other), slow(one, other[1:]))
+def test_texts_are_linked_to_the_last_before_them_with_their_key():
+    random = np.random.default_rng(0)
+    keys = np.append(random.integers(2**31, size=40), [-1, 0, 2**31 - 1])[
+        random.integers(43, size=300)
+    ]
+    expected = [
+        max((j for j in range(i) if keys[j] == key >= 0), default=-1) for i, key in enumerate(keys)
+    ]
+    for first in (0, 270):
+        band = keys.astype(np.int32)
+        module._link(band, first, np.full((50, 2), -1, np.int32))
+        assert band[first:].tolist() == expected[first:]
 
-    random, row = np.random.default_rng(0), np.empty(12, np.int32)
-    for _ in range(300):
-        one, other = (random.integers(2, 6, random.integers(10), np.int32) for _ in range(2))
-        assert module._shared(one, other, row) == slow(tuple(one), tuple(other))
+
+def test_the_shared_weight_is_that_of_the_heaviest_common_subsequence():
+    def slow(one, other):
+        row = [0] * (len(other) + 1)
+        for word in one:
+            before = row.copy()
+            for j, same in enumerate(word == other):
+                row[j + 1] = max(row[j], before[j + 1], same * (before[j] + 1 + word % 2))
+        return row[-1]
+
+    random, carries = np.random.default_rng(0), np.empty(2 * LONGEST, np.uint64)
+    masks = np.zeros((4, LONGEST + 1), np.uint64)
+    for longest, n_words in [(10, 4)] * 200 + [(LONGEST, 4), (LONGEST, 40)] * 20:
+        one, other = (
+            random.integers(2, 2 + n_words, random.integers(longest + 1), np.int32)
+            for _ in range(2)
+        )
+        slots, weight = np.zeros(42, np.uint8), int((1 + one % 2).sum())
+        module._mark(one, len(one), slots, masks)
+        assert module._shared(other, len(other), slots, masks, weight, carries) == slow(one, other)

@@ -3,7 +3,9 @@
 import random
 from datetime import UTC, datetime, timedelta
 from itertools import count, pairwise
+from unittest.mock import Mock
 
+import numpy as np
 import polars as pl
 import pytest
 import typer
@@ -13,6 +15,7 @@ from typer.testing import CliRunner
 import wadai
 from wadai.cli.inspect import inspect
 from wadai.core.workers import Workers
+from wadai.text import vocabulary
 from wadai.text.corpus import build_corpus
 from wadai.text.languages.tagged import Language
 from wadai.text.query.search import Search
@@ -179,6 +182,10 @@ def spelt(corpus):
     return [corpus.spellings[corpus.words[a:b]].to_list() for a, b in pairwise(corpus.offsets)]
 
 
+def named_parts(corpus):
+    return {tuple(corpus.vocabulary[list(pair)]) for pair in corpus.parts.rows()}
+
+
 def test_names_come_out_whole_once_the_posts_use_them_often(texts, build):
     corpus = build(texts)
     found = spelt(corpus)
@@ -233,6 +240,25 @@ def test_updates_give_the_words_of_one_reading(texts, build):
     for start, stop in pairwise([0, 20, 100, len(texts)]):
         corpus = build(texts[start:stop], corpus)
     assert spelt(corpus) == spelt(build(texts))
+
+
+def test_a_large_collection_learns_again_only_once_it_has_grown(texts, build, monkeypatch):
+    monkeypatch.setattr(vocabulary, "ALWAYS_LEARNT_UP_TO", 200)
+    monkeypatch.setattr(vocabulary, "GROWTH", 0.5)
+    monkeypatch.setattr(vocabulary, "MOST_LEARNT_FROM", 1500)
+    learn = Mock(wraps=vocabulary.learn_names)
+    monkeypatch.setattr(vocabulary, "learn_names", learn)
+    texts = np.random.default_rng(0).permutation(texts).tolist()
+    corpus, learnt_again = None, []
+    for start, stop in pairwise(np.linspace(0, len(texts), 9, dtype=int)):
+        learn.reset_mock()
+        corpus = build(texts[start:stop], corpus)
+        learnt_again.append(learn.called)
+        whole = build(texts[:stop])
+        assert spelt(corpus) == spelt(whole)
+        assert named_parts(corpus) == named_parts(whole)
+    assert any(learnt_again[1:]) and not all(learnt_again[4:])
+    assert "walter_mondale" in corpus.vocabulary
 
 
 def test_an_update_drops_a_name_that_one_reading_would_not_learn(texts, build):

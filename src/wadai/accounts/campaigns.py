@@ -1,5 +1,6 @@
 """Campaigns: many accounts posting one text, or nearly, as their own. Their intent is unknown."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +8,12 @@ import polars as pl
 
 from wadai.accounts.sets import run_starts, sorted_pairs
 from wadai.accounts.stored import StoredPosts
-from wadai.core.arrays import Bools, Ints
+from wadai.core.arrays import Bools, Ints, distinct
 from wadai.core.bins import DAY, MINUTE, as_times
 from wadai.text.corpus import Corpus
 from wadai.text.entities import URL
 from wadai.text.near_copies import is_distinctive
+from wadai.text.tokens import take_rows
 
 FEWEST_ACCOUNTS = 10
 LONGEST_PAUSE = 7 * DAY  # after which the same text is another campaign
@@ -27,7 +29,7 @@ _CREDITED = r"""(?-u:\b)[RMQ]T\W{0,3}@|["“]@\w+:|^(?:@\w+\s+)*["“「『«]""
 # A form letter speaks for its sender or to its reader, and a headline seldom does.
 _PERSONAL = r"(?-u:\b)(?:I|[Mm][ey]|[Ww]e|us|[Oo]ur|[Yy]our?|[Pp]lease)(?-u:\b)"
 _PERSONAL += "|私[はがもた達]|僕|あなた|ください|ましょう|我们"
-_BLOCK = 100_000  # texts
+_BLOCK = 250_000  # posts
 
 
 class Campaigns(NamedTuple):
@@ -53,7 +55,8 @@ def find_campaigns(
     corpus: Corpus, copy_of: Ints, counted: Bools, stored: StoredPosts, tz: str
 ) -> Campaigns:
     """Find campaigns among the `counted` posts. `copy_of` is each text's group of near-copies."""
-    posts = _of_one_text(_waves(_much_copied(corpus, copy_of, counted)), corpus)
+    blocks = _much_copied(corpus, copy_of, counted)
+    posts = pl.concat(_of_one_text(_waves(block), corpus) for block in blocks)
     text = pl.col("text")
     signs = stored.pick(
         posts["row"].to_numpy(),
@@ -99,23 +102,28 @@ def find_campaigns(
     )
 
 
-def _much_copied(corpus: Corpus, copy_of: Ints, counted: Bools) -> pl.DataFrame:
-    """Return the posts of each distinctive text that was posted often, by `copy_of` and time."""
-    rows = np.flatnonzero(counted & ~corpus.is_repost & (corpus.account >= 0))
-    group = copy_of[corpus.text[rows]]
-    is_wanted = np.bincount(group, minlength=corpus.n_texts) >= FEWEST_ACCOUNTS
-    often = np.flatnonzero(is_wanted)
-    for start in range(0, len(often), _BLOCK):
-        texts = often[start : start + _BLOCK]
-        is_wanted[texts] = is_distinctive(corpus, texts)
-    rows, group = rows[is_wanted[group]], group[is_wanted[group]]
-    posts = {
-        "row": rows,
-        "copy_of": group,
-        "time": corpus.time[rows],
-        "account": corpus.account[rows],
-    }
-    return pl.DataFrame(posts).sort("copy_of", "time", "row")
+def _much_copied(corpus: Corpus, copy_of: Ints, counted: Bools) -> Iterator[pl.DataFrame]:
+    """Yield the posts of some distinctive texts that were posted often, by `copy_of` and time."""
+    groups, rows = _in_large_groups(corpus, copy_of, counted)
+    often = groups[run_starts(groups)]
+    is_wanted = np.zeros(corpus.n_texts, bool)
+    is_wanted[often] = is_distinctive(corpus, often)
+    cuts = distinct(np.searchsorted(groups, groups[_BLOCK::_BLOCK]))
+    for group, row in zip(np.split(groups, cuts), np.split(rows, cuts), strict=True):
+        group, row = group[is_wanted[group]], row[is_wanted[group]].astype(np.int64)
+        yield pl.DataFrame(
+            {"row": row, "copy_of": group, "time": corpus.time[row], "account": corpus.account[row]}
+        )
+
+
+def _in_large_groups(corpus: Corpus, copy_of: Ints, counted: Bools) -> tuple[Ints, Ints]:
+    """Return the groups and rows of the own posts of groups that have enough, in that order."""
+    is_own, group = counted & ~corpus.is_repost & (corpus.account >= 0), copy_of[corpus.text]
+    is_large = np.bincount(group[is_own], minlength=corpus.n_texts) >= FEWEST_ACCOUNTS
+    rows = np.flatnonzero(is_own & is_large[group]).astype(np.int32)
+    rows = rows[np.argsort(corpus.time[rows], kind="stable")]
+    groups, places = sorted_pairs(group[rows], np.arange(len(rows), dtype=np.int32))
+    return groups, rows[places]
 
 
 def _waves(posts: pl.DataFrame) -> pl.DataFrame:
@@ -123,28 +131,30 @@ def _waves(posts: pl.DataFrame) -> pl.DataFrame:
     time = posts["time"].to_numpy()
     pauses = np.cumsum(np.diff(time, prepend=time[:1]) > LONGEST_PAUSE)
     starts = run_starts(posts["copy_of"].to_numpy(), pauses)
-    posts = posts.with_columns(wave=np.repeat(starts, np.diff(starts, append=len(time))))
-    return posts.filter(pl.n_unique("account").over("wave") >= FEWEST_ACCOUNTS)
+    wave = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(time)))
+    pairs = sorted_pairs(wave, posts["account"].to_numpy())
+    accounts = np.bincount(pairs[0][run_starts(*pairs)])
+    return posts.with_columns(wave=wave).filter(accounts[wave] >= FEWEST_ACCOUNTS)
 
 
 def _of_one_text(posts: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
     """Leave out the waves that are a turn of phrase, which each post fills with other words."""
-    starts, texts = run_starts(posts["wave"].to_numpy()), corpus.text[posts["row"].to_numpy()]
-    sizes, is_one_text = np.diff(starts, append=len(texts)), np.zeros(len(starts), bool)
-    for low in range(0, len(starts), _BLOCK // POSTS_READ):
-        some = slice(low, low + _BLOCK // POSTS_READ)
-        n_read = np.minimum(sizes[some], POSTS_READ)
-        wave = np.repeat(np.arange(len(n_read)), n_read)
-        place = np.arange(len(wave)) - (n_read.cumsum() - n_read)[wave]
-        held = corpus.counts(texts[starts[some][wave] + place * sizes[some][wave] // n_read[wave]])
-        owners, words = sorted_pairs(np.repeat(wave, np.diff(held.indptr)), held.indices)
-        firsts = run_starts(owners, words)
-        shares = np.diff(firsts, append=len(words)) / n_read[owners[firsts]]
-        length, free = (
-            np.bincount(owners[firsts], s, len(n_read)) for s in (shares, shares * (shares < FIXED))
-        )
-        is_one_text[some] = free <= np.maximum(FREE_WORDS, FREE_SHARE * length)
-    return posts.filter(np.repeat(is_one_text, sizes))
+    starts = run_starts(posts["wave"].to_numpy())
+    sizes = np.diff(starts, append=len(posts))
+    n_read = np.minimum(sizes, POSTS_READ)
+    wave = np.repeat(np.arange(len(n_read)), n_read)
+    place = np.arange(len(wave)) - (n_read.cumsum() - n_read)[wave]
+    rows = posts["row"].to_numpy()[starts[wave] + place * sizes[wave] // n_read[wave]]
+    offsets, words = take_rows(corpus.offsets, corpus.words, corpus.text[rows])
+    words, post = sorted_pairs(words, np.repeat(np.arange(len(rows)), np.diff(offsets)))
+    held = run_starts(words, post)
+    words, owners = words[held], wave[post[held]]
+    firsts = run_starts(words, owners)
+    shares = np.diff(firsts, append=len(words)) / n_read[owners[firsts]]
+    length, free = (
+        np.bincount(owners[firsts], s, len(n_read)) for s in (shares, shares * (shares < FIXED))
+    )
+    return posts.filter(np.repeat(free <= np.maximum(FREE_WORDS, FREE_SHARE * length), sizes))
 
 
 def _accounts(posts: pl.DataFrame, names: pl.Series, tz: str) -> pl.DataFrame:

@@ -1,5 +1,9 @@
 """One-dimensional .npy files, written and read a block at a time."""
 
+import mmap
+import os
+import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -21,14 +25,33 @@ def read_blocks(path: Path) -> Iterator[Array]:
             yield np.frombuffer(block, dtype)
 
 
-class ArrayWriter:
-    """Writes a one-dimensional .npy file whose length is known only at the end."""
+def read_mapped(path: Path) -> Array:
+    """Return a file's array, read-only. Its pages are read when they are used."""
+    return np.asarray(np.load(path, mmap_mode="r"))
 
-    def __init__(self, path: Path, dtype: Any) -> None:
-        self.length = 0
+
+def release(*arrays: Array) -> None:
+    """Stop counting as memory in use the pages of those arrays that are views of `read_mapped`."""
+    for array in arrays:
+        owner: Any = array
+        while isinstance(owner, np.ndarray):
+            owner = owner.base
+        if isinstance(owner, mmap.mmap) and sys.platform != "win32":
+            owner.madvise(mmap.MADV_DONTNEED)
+
+
+class ArrayWriter:
+    """Writes a one-dimensional .npy file whose length is known only at the end.
+
+    It begins as a copy of the file `after`, if one is given.
+    """
+
+    def __init__(self, path: Path, dtype: Any, after: Path | None = None) -> None:
+        self.length = len(read_mapped(after)) if after else 0
         self._dtype = np.dtype(dtype)
-        self._file = path.open("wb")
+        self._file = shutil.copyfile(after, path).open("r+b") if after else path.open("wb")
         self._write_header()
+        self._file.seek(0, os.SEEK_END)
 
     def __enter__(self) -> Self:
         return self

@@ -9,6 +9,7 @@ import polars as pl
 from wadai.accounts.campaigns import Campaigns, find_campaigns
 from wadai.accounts.stored import StoredPosts
 from wadai.core.arrays import Ints
+from wadai.core.beside import beside
 from wadai.core.workers import Workers
 from wadai.describe.bursts import Bursts
 from wadai.describe.describer import SHOWN, Describer
@@ -42,15 +43,17 @@ class Material:
     def of(cls, corpus: Corpus, store: Store, revision: Revision, workers: Workers) -> Self:
         timeline, tz = revision.timeline, revision.settings.tz
         check_memory(revision.settings, corpus.n_posts, len(timeline.bins))
-        copy_of, stored = near_copies(corpus, workers), StoredPosts(store.parts, workers)
+        stored = StoredPosts(store.parts, workers)
+        replies = beside(workers, stored.select, _IS_REPLY)
+        copy_of = near_copies(corpus, workers)
         corpus.store_copies(copy_of)
-        campaigns = find_campaigns(corpus, copy_of, revision.counted, stored, tz)
+        found = beside(workers, find_campaigns, corpus, copy_of, revision.counted, stored, tz)
 
         def read(rows: Ints) -> pl.DataFrame:
             return stored.pick(rows, *SHOWN).with_columns(pl.col("time").dt.convert_time_zone(tz))
 
         stream = Stream(corpus, revision.counted, copy_of, tz)
-        is_reply = stored.select(_IS_REPLY).to_series().fill_null(False).to_numpy()
+        is_reply, campaigns = replies().to_series().fill_null(False).to_numpy(), found()
         describer = Describer(
             stream, timeline, is_reply, campaigns.post_campaign >= 0, read, workers
         )

@@ -4,10 +4,12 @@ import html
 import re
 import sys
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 
 import polars as pl
 
-from wadai.text.entities import EMAIL, MENTION, REPOST_PREFIX, URL
+from wadai.text.entities import EMAIL, ENTITY_SIGN, MENTION, REPOST_PREFIX, URL
 
 _R_ESCAPE = r"<U\+([0-9A-Fa-f]{4,8})>"
 _SETTLED = "ぁ-ゖァ-ー一-龥가-힣、。「」"  # common characters that normalising leaves alone
@@ -17,13 +19,28 @@ _GONE = r"^\[(?:deleted|removed)\]$"  # what Reddit leaves of a post
 def content(texts: pl.Series) -> pl.Series:
     """Remove the repost marker, addresses and mentions: what is left is the same in every copy."""
     texts = texts.fill_null("").str.replace(f"{REPOST_PREFIX}|{_GONE}", "")
-    return texts.str.replace_all(f"{EMAIL}|{URL}|{MENTION}", " ").str.strip_chars()
+    entity = f"{EMAIL}|{URL}|{MENTION}"
+    texts = change_where(texts, ENTITY_SIGN, lambda some: some.str.replace_all(entity, " "))
+    return texts.str.strip_chars()
+
+
+def is_ascii(texts: pl.Series) -> pl.Series:
+    return texts.str.len_bytes() == texts.str.len_chars()
 
 
 def only_with(texts: pl.Series, letters: str) -> pl.Series:
-    """Empty the texts that have none of some `letters`, which lie beyond ASCII."""
-    wide = texts.set(texts.str.len_bytes() == texts.str.len_chars(), "")  # far quicker to tell
-    return wide.set(~wide.str.contains(f"[{letters}]"), "")
+    """Empty the texts that have none of some `letters`, which are ranges beyond ASCII.
+
+    Looking for the bytes that they start with is ten times as fast as a pattern.
+    """
+    ranges = re.findall("(.)-(.)", letters)
+    firsts = {n for low, high in ranges for n in range(low.encode()[0], high.encode()[0] + 1)}
+    places = (~is_ascii(texts)).arg_true()
+    wide = texts.gather(places).cast(pl.Binary)
+    places = places.filter(reduce(or_, (wide.bin.contains(bytes([first])) for first in firsts)))
+    kept = texts.gather(places)
+    kept = kept.set(~kept.str.contains(f"[{letters}]"), "")
+    return pl.repeat("", len(texts), eager=True).scatter(places, kept)
 
 
 def change_where(
@@ -67,4 +84,7 @@ def normalise(strings: pl.Series) -> pl.Series:
         rare = rare.str.replace_all("İ", "i", literal=True)  # its lower case would keep the dot
         return rare.str.replace_all(r"[\p{Inherited}\p{Cf}]", "")  # leftover accents; invisibles
 
-    return change_where(strings, f"[^ -~{_SETTLED}]|`", fold).str.to_lowercase()
+    def lower(unsettled: pl.Series) -> pl.Series:
+        return change_where(unsettled, f"[^ -~{_SETTLED}]|`", fold).str.to_lowercase()
+
+    return change_where(strings, f"[^ -~{_SETTLED}]|[A-Z`]", lower)

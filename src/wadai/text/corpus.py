@@ -1,10 +1,11 @@
 """Posts as arrays on disk: each distinct text's words, and each post's text, time and account."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,14 +15,16 @@ import polars as pl
 from wadai.core import progress
 from wadai.core.arrays import Array, Bools, Ints, Sparse
 from wadai.core.errors import WadaiError
-from wadai.core.npy import ArrayWriter, read_blocks
+from wadai.core.folder import carry
+from wadai.core.npy import ArrayWriter, read_blocks, read_mapped, release
+from wadai.core.parquet import scan
 from wadai.core.workers import Workers
-from wadai.text.numbering import Numbering, first_occurrences
+from wadai.text.numbering import KeyNumbering, Numbering
 from wadai.text.pieces import OPAQUE, SCHEMA, Pieces, pack, piece_table, unpack
-from wadai.text.tasks import Slice, cut_slice, scan_part
-from wadai.text.tokenizer import Tokenizer, choose_map
+from wadai.text.tasks import cut_scanned, scan_part
+from wadai.text.tokenizer import Mapper, Tokenizer, choose_map
 from wadai.text.tokens import take_rows
-from wadai.text.vocabulary import Vocabulary, WordChooser
+from wadai.text.vocabulary import Learnt, Vocabulary, WordChooser, count_teaching
 
 _ARRAYS = {
     "offsets": np.int64,
@@ -33,11 +36,10 @@ _ARRAYS = {
     "is_repost": np.bool_,
 }
 _NAMES = ("vocabulary", "accounts")
-# Words are made anew from the pieces by each update, since it may learn more names.
 _PIECES = {"piece_offsets": np.int64, "piece_ids": np.int32}
 _PARTS = pl.Schema({"name": pl.Int32, "part": pl.Int32})
-_COPIES = "near_copies"
-_REMADE = ("offsets", "words")
+_COPIES = "near_copies.npy"
+_WORDS = ("offsets", "words")  # made anew from the pieces whenever names are learnt
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,12 +106,11 @@ class Corpus:
     @property
     def known_copies(self) -> Ints:
         """The stored groups of near-copies of the first texts, which later texts never change."""
-        if not (self.folder / f"{_COPIES}.npy").exists():
-            return np.zeros(0, np.int32)
-        return np.asarray(np.load(self.folder / f"{_COPIES}.npy"))
+        path = self.folder / _COPIES
+        return np.load(path) if path.exists() else np.zeros(0, np.int32)
 
     def store_copies(self, groups: Ints) -> None:
-        path = self.folder / f"{_COPIES}.npy"
+        path = self.folder / _COPIES
         path.unlink(missing_ok=True)  # it may be a link to the file of the result being replaced
         with ArrayWriter(path, np.int32) as file:
             file.add(groups)
@@ -160,7 +161,10 @@ class Corpus:
         arrays = [(getattr(self, name), dtype) for name, dtype in _ARRAYS.items()]
         names, pieces = (self.vocabulary, self.spellings, self.accounts), self.pieces
         copies = self.known_copies
-        arrays.append((copies, np.int32))
+        arrays += [
+            (copies, np.int32),
+            *zip((pieces.offsets, pieces.ids), _PIECES.values(), strict=True),
+        ]
         if not (
             all(array.dtype == dtype and array.ndim == 1 for array, dtype in arrays)
             and all(column.dtype == pl.String and not column.has_nulls() for column in names)
@@ -180,6 +184,7 @@ class Corpus:
             and within("account", -1, len(self.accounts))
         ):
             raise ValueError("the sizes or ids of the arrays disagree")
+        release(self.offsets, pieces.offsets)
 
 
 def build_corpus(
@@ -194,105 +199,100 @@ def build_corpus(
     folder.mkdir(parents=True, exist_ok=True)
     if previous and folder.samefile(previous.folder):
         raise WadaiError("A corpus cannot be extended in place; give a new folder.")
-    with ExitStack() as stack:
-        files = {
-            name: stack.enter_context(ArrayWriter(folder / f"{name}.npy", dtype))
-            for name, dtype in (_ARRAYS | _PIECES).items()
-            if name not in _REMADE
-        }
-        if previous:
-            _copy_arrays(previous, files)
-        else:
-            files["piece_offsets"].add(np.zeros(1))
-        known = Numbering(pack(previous.pieces.table) if previous else None)
-        accounts = Numbering(previous.accounts if previous else None)
-        slices, locking_bytes = _write_posts(parts, tokenizer, workers, previous, accounts, files)
-        mapper = choose_map(workers, locking_bytes)
-        with progress.task("Finding words", sum(len(some.rows) for some in slices)) as advance:
-            for pieces in mapper(partial(cut_slice, tokenizer), slices):
-                files["piece_offsets"].add(pieces.offsets[1:] + files["piece_ids"].length)
-                files["piece_ids"].add(known.number(pack(pieces.table)).take(pieces.ids))
-                advance(pieces.n_rows)
+    pieces = _write_pieces(parts, tokenizer, workers, folder, previous)
+    _write_words(pieces, tokenizer, workers.here, folder, previous)
+    if previous and len(previous.known_copies):
+        carry(previous.folder / _COPIES, folder / _COPIES)
+    return Corpus.open(folder)
+
+
+def _write_pieces(
+    parts: Sequence[Path],
+    tokenizer: Tokenizer,
+    workers: Workers,
+    folder: Path,
+    previous: Corpus | None,
+) -> Pieces:
+    """Write the posts' arrays, and the pieces of the texts that are new."""
+    n_posts = sum(scan(part).select(pl.len()).collect().item() for part in parts)
+    known = Numbering(pack(previous.pieces.table) if previous else None)
+    accounts = Numbering(previous.accounts if previous else None)
+    # Polars may change its hash. The worst that follows is an old text stored a second time.
+    texts = KeyNumbering(previous.fingerprints if previous else np.zeros(0, np.uint64), n_posts)
+
+    def new_texts() -> Iterator[tuple[Mapper, pl.DataFrame]]:
+        for posts in workers.map(partial(scan_part, tokenizer), parts):
+            text, firsts = texts.number(posts.fingerprints)
+            files["text"].add(text)
+            files["fingerprints"].add(posts.fingerprints[firsts])
+            files["time"].add(posts.time)
+            files["is_repost"].add(posts.is_repost)
+            files["account"].add(np.append(accounts.number(posts.users), -1)[posts.user])
+            advance(len(text) - len(firsts))
+            mapper = choose_map(workers, posts.mean_text.locking_bytes * n_posts)
+            n_chunks = -(-len(firsts) // posts.mean_text.chunk_size(n_posts))
+            for chunk in range(n_chunks):
+                yield mapper, posts.texts[np.array_split(firsts, n_chunks)[chunk]]
+
+    names = [name for name in _ARRAYS | _PIECES if name not in _WORDS]
+    with (
+        _writing(names, folder, previous, workers.here) as files,
+        progress.task("Finding words", n_posts) as advance,
+    ):
+        for mapper, chunks in groupby(new_texts(), itemgetter(0)):
+            for cut in mapper(partial(cut_scanned, tokenizer), map(itemgetter(1), chunks)):
+                files["piece_offsets"].add(cut.offsets[1:] + files["piece_ids"].length)
+                files["piece_ids"].add(known.number(cut.strings).take(cut.ids))
+                advance(len(cut.offsets) - 1)
     table = unpack(known.names)
     table.write_parquet(folder / "pieces.parquet")
     accounts.names.to_frame("accounts").write_parquet(folder / "accounts.parquet")
-    vocabulary = previous.vocabulary if previous else pl.Series(dtype=pl.String)
-    _write_words(Pieces(table, *_mapped(folder, _PIECES)), tokenizer, vocabulary, workers, folder)
-    corpus = Corpus.open(folder)
-    if previous:
-        corpus.store_copies(previous.known_copies)
-    return corpus
-
-
-def _copy_arrays(corpus: Corpus, files: dict[str, ArrayWriter]) -> None:
-    """Start the files with a corpus's own, which are read and not mapped, to spare memory."""
-    has_pieces = corpus.pieces.ids is not corpus.words
-    stand_ins = {} if has_pieces else dict(zip(_PIECES, _REMADE, strict=True))
-    for name, file in files.items():
-        for block in read_blocks(corpus.folder / f"{stand_ins.get(name, name)}.npy"):
-            file.add(block)
-
-
-def _mapped(folder: Path, names: Iterable[str]) -> list[Array]:
-    return [np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in names]
+    return Pieces(table, *_mapped(folder, _PIECES))
 
 
 def _write_words(
-    pieces: Pieces, tokenizer: Tokenizer, known: pl.Series, workers: Workers, folder: Path
+    pieces: Pieces, tokenizer: Tokenizer, workers: Workers, folder: Path, previous: Corpus | None
 ) -> None:
+    """Write the words of the new texts, or of all if names must be learnt again."""
+    learnt, kept = None, None
+    if previous and count_teaching(previous.pieces) == count_teaching(pieces):
+        learnt = Learnt.read(previous.folder)  # erasing leaves none
+        kept = previous if learnt else None
+    start = kept.n_texts if kept else 0
     with (
-        progress.task("Learning names", pieces.n_rows) as advance,
-        ArrayWriter(folder / "offsets.npy", _ARRAYS["offsets"]) as offsets,
-        ArrayWriter(folder / "words.npy", _ARRAYS["words"]) as words,
+        progress.task("Learning names", pieces.n_rows - start) as advance,
+        _writing(_WORDS, folder, kept, workers) as files,
     ):
-        chooser = WordChooser(pieces, tokenizer)
-        vocabulary = Vocabulary(chooser, known)
-        offsets.add(np.zeros(1))
-        for chosen in workers.here.map(chooser, pieces.blocks()):
-            offsets.add(chosen.offsets[1:] + words.length)
-            words.add(vocabulary.number(chosen))
+        chooser = WordChooser(pieces, tokenizer, learnt)
+        vocabulary = Vocabulary(chooser, previous.vocabulary if previous else None)
+        for chosen in workers.map(chooser, pieces.blocks(start)):
+            files["offsets"].add(chosen.offsets[1:] + files["words"].length)
+            files["words"].add(vocabulary.number(chosen))
             advance(len(chosen.offsets) - 1)
+    vocabulary.learnt.write(folder)
     vocabulary.parts.write_parquet(folder / "parts.parquet")
     for name, column in ("vocabulary", vocabulary.words), ("spellings", vocabulary.spellings):
         column.to_frame(name).write_parquet(folder / f"{name}.parquet")
 
 
-def _write_posts(
-    parts: Sequence[Path],
-    tokenizer: Tokenizer,
-    workers: Workers,
-    previous: Corpus | None,
-    accounts: Numbering,
-    files: dict[str, ArrayWriter],
-) -> tuple[list[Slice], float]:
-    """Write the posts' arrays. Return where the new texts are, and their `locking_bytes`."""
-    # Polars may change its hash. The worst that follows is an old text stored a second time.
-    hashes: list[Array] = [previous.fingerprints if previous else np.zeros(0, np.uint64)]
-    mean_texts = []
-    with progress.task("Finding copies", len(parts)) as advance:
-        for scan in workers.map(partial(scan_part, tokenizer), parts):
-            hashes.append(scan.fingerprints)
-            mean_texts.append(scan.mean_text)
-            files["time"].add(scan.time)
-            files["is_repost"].add(scan.is_repost)
-            files["account"].add(np.append(accounts.number(scan.users), -1)[scan.user])
-            advance(1)
-    bounds = np.cumsum([len(block) for block in hashes]).tolist()
-    keys = np.concatenate(hashes)
-    del hashes
-    first = first_occurrences(keys, workers)
+@contextmanager
+def _writing(
+    names: Sequence[str], folder: Path, previous: Corpus | None, workers: Workers
+) -> Iterator[dict[str, ArrayWriter]]:
+    """Yield the files of some arrays, which begin with those of `previous`."""
+    has_pieces = previous and previous.pieces.ids is not previous.words
+    stand_ins = {} if has_pieces else dict(zip(_PIECES, _WORDS, strict=True))
 
-    ids = np.arange(len(keys), dtype=np.int32)
-    n_texts, locking_bytes = bounds[0], 0.0
-    slices = []
-    for part, mean, (start, stop) in zip(parts, mean_texts, pairwise(bounds), strict=True):
-        rows = np.flatnonzero(first[start:stop] == ids[start:stop]).astype(np.int32)
-        ids[start:stop][rows] = np.arange(n_texts, n_texts + len(rows))
-        files["text"].add(ids[first[start:stop]])
-        files["fingerprints"].add(keys[start:stop][rows])
-        if len(rows):
-            n_chunks = -(-len(rows) // mean.chunk_size(len(keys) - bounds[0]))
-            slices += [Slice(part, some) for some in np.array_split(rows, n_chunks)]
-        n_texts += len(rows)
-        locking_bytes += mean.locking_bytes * len(rows)
-    return slices, locking_bytes
+    def begin(name: str) -> ArrayWriter:
+        after = previous.folder / f"{stand_ins.get(name, name)}.npy" if previous else None
+        file = ArrayWriter(folder / f"{name}.npy", (_ARRAYS | _PIECES)[name], after)
+        if name.endswith("offsets") and not previous:
+            file.add(np.zeros(1))
+        return file
+
+    with ExitStack() as stack:
+        yield dict(zip(names, map(stack.enter_context, workers.map(begin, names)), strict=True))
+
+
+def _mapped(folder: Path, names: Iterable[str]) -> list[Array]:
+    return [read_mapped(folder / f"{name}.npy") for name in names]

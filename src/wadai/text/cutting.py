@@ -47,15 +47,12 @@ class TextCutter:
         else:
             contents = decode_r_escapes(contents)
             rows = np.arange(len(contents) + 1, dtype=np.int32)
-            wide = only_with(contents, f"一-龥{KOREAN.letters}")
+            korean = only_with(contents, KOREAN.letters).str.contains(_KOREAN_SPACE).to_numpy()
             pieces = cut_tokens(
                 Tokens(contents, rows, rows[:-1]),
                 # Korean's analyser needs the next word to tell a particle from a noun.
-                (
-                    wide.str.contains(_KOREAN_SPACE).to_numpy(),
-                    partial(self._cut, chinese=False),
-                ),
-                (is_chinese(wide), partial(self._cut_texts, chinese=True)),
+                (korean, partial(self._cut, chinese=False)),
+                (is_chinese(contents), partial(self._cut_texts, chinese=True)),
                 otherwise=partial(self._cut_texts, chinese=False),
             )
         if self.first_rules or self.japanese != "content":  # these leave out what is no noun
@@ -77,8 +74,8 @@ class TextCutter:
         parts = Tokens.listed(strings.str.split(_CUT)).refine(self._mark)
         if self.japanese != "published" or chinese:
             noise = f"{_FACE}|{_STICKER}" if chinese else _FACE
-            pattern = rf"^(?:[^{_ENTRY}{_TAG}].*)?[ (・\[]"
-            parts = parts.refine(partial(_cut_around_noise, noise), parts.matches(pattern))
+            is_divided = parts.matches(r"[ (・\[]") & ~parts.matches(f"^[{_ENTRY}{_TAG}]")
+            parts = parts.refine(partial(_cut_around_noise, noise), is_divided)
         cut_han = CHINESE.cut if chinese else JAPANESE[self.japanese]
         if self.first_rules and self.japanese == "names":
             cut_han = partial(japanese_nouns.cut_names, prefixes=False)
@@ -89,7 +86,7 @@ class TextCutter:
             ((first == _TAG).to_numpy(), _hashtag_pieces),
             ((first == _ENTRY).to_numpy(), _entry_pieces),
             ((first == _NOISE).to_numpy(), lambda noise: wordless(noise.str.slice(1))),
-            *((parts.matches(extra.sign), extra.cut) for extra in extras),
+            *((extra.is_language_of(parts.strings), extra.cut) for extra in extras),
             (parts.matches(JAPANESE_LETTER), cut_han),
             otherwise=spaced.cut,
         )

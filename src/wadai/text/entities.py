@@ -35,6 +35,7 @@ MENTION = "|".join(
     ]
 ).join(["(?:", ")"])
 EMAIL = rf"[a-zA-Z0-9][a-zA-Z0-9._%+-]*[@＠]{_HOST}"
+ENTITY_SIGN = r"[@＠/]|\.[a-z]"  # each address and mention has one, and it is quick to find
 REPOST_PREFIX = r"^RT\s@[a-zA-Z0-9_]+(?:(?:[.@-][a-zA-Z0-9_]+)*:)?\s?"
 
 _TAG_CHARACTER = r"\p{L}\p{M}\p{Nd}_\u200c\u200d\ua67e\u05be\u05f3\u05f4～〜゛゜゠・〃\u0f0b\u0f0c·"

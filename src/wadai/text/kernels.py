@@ -61,16 +61,15 @@ def find_runs(
                     break
                 n_waiting -= 1
                 key, stop = waiting[n_waiting, 0], waiting[n_waiting, 1]
-                step = max(later_steps[_slot(later_steps, np.int64(key)), 1] - 1, 0)
+                step = max(later_steps[_slot(later_steps, keys, np.int64(key))] - 1, 0)
     return n_found
 
 
 @kernel
-def index_keys(keys: Ints, table: Ints) -> None:
-    """Put into a hash table 1 + the first place of each key."""
+def index_keys(slots: Ints, keys: Ints) -> None:
+    """Make a hash table of some keys. Of equal ones it finds the first."""
     for place in range(len(keys) - 1, -1, -1):
-        slot = _slot(table, keys[place])
-        table[slot, 0], table[slot, 1] = keys[place], place + 1
+        slots[_slot(slots, keys, keys[place])] = place + 1
 
 
 @kernel
@@ -134,35 +133,45 @@ def number_by_first_use(ids: Ints, numbers: Ints, used: Ints, renumbered: Ints) 
 
 
 @kernel
-def _slot(table: Ints, key: np.int64) -> np.uint64:
-    """Return where `key` is or would go in a hash table of (key, 1 + its number)."""
-    last = np.uint64(len(table) - 1)
+def _slot(slots: Ints, keys: Ints, key: np.int64) -> np.uint64:
+    """Return where `key` is or would go in a hash table, whose slots hold 1 + a place in `keys`."""
+    last = np.uint64(len(slots) - 1)
     slot = np.uint64(key * 0x2545F4914F6CDD1D >> 32) & last
-    while table[slot, 1] and table[slot, 0] != key:
+    while slots[slot] and keys[np.uint32(slots[slot] - 1)] != key:
         slot = (slot + np.uint64(1)) & last
     return slot
 
 
 @kernel
-def number_keys(keys: Ints, table: Ints, n_known: int, numbers: Ints, firsts: Ints) -> int:
-    """Number keys by first appearance. Return how many are new, or −1 if `firsts` is too short."""
-    n_keys = 0
-    for i in range(len(keys)):
-        slot = _slot(table, keys[i])
-        if not table[slot, 1]:
-            if n_keys == len(firsts):
-                return -1
-            firsts[n_keys], n_keys = i, n_keys + 1
-            table[slot, 0], table[slot, 1] = keys[i], n_known + n_keys
-        numbers[i] = table[slot, 1] - 1
-    return n_keys
+def number_keys(
+    wanted: Ints, start: int, slots: Ints, keys: Ints, n_keys: int, numbers: Ints, firsts: Ints
+) -> tuple[int, int]:
+    """Find or add the `wanted` keys, until `keys` is full. Return how far it came, and `n_keys`."""
+    n_new = 0
+    for i in range(start, len(wanted)):
+        key = wanted[np.uint64(i)]
+        slot = _slot(slots, keys, key)
+        if not slots[slot]:
+            if n_keys == len(keys):
+                return i, n_keys
+            keys[n_keys], firsts[n_new], slots[slot] = key, i, n_keys + 1
+            n_keys, n_new = n_keys + 1, n_new + 1
+        numbers[np.uint64(i)] = slots[slot] - 1
+    return len(wanted), n_keys
 
 
 @kernel
 def split_at_spaces(
-    text: Array, offsets: Ints, simplify: bool, table: Ints, bounds: Ints, ids: Ints, spans: Ints
+    text: Array,
+    offsets: Ints,
+    simplify: bool,
+    slots: Ints,
+    keys: Ints,
+    bounds: Ints,
+    ids: Ints,
+    spans: Ints,
 ) -> int:
-    """Number the strings between spaces, by their 64-bit hashes, as `number_keys` does.
+    """Number the strings between spaces, by their 64-bit hashes, or return −1 if `keys` is full.
 
     `spans` gets each one's first start and stop in `text`. To `simplify` is to read `Rain,` as
     `rain` and `,`: such a word's third column says that its first letter is to be lowered.
@@ -186,13 +195,13 @@ def split_at_spaces(
                     stop, key = start + 1, (_BASIS ^ byte) * _PRIME
             while not is_simple and stop < end and text[np.uint64(stop)] != 32:
                 key, stop = (key ^ text[np.uint64(stop)]) * _PRIME, stop + 1
-            slot = _slot(table, key)
-            if not table[slot, 1]:
-                if n_strings == len(spans):
+            slot = _slot(slots, keys, key)
+            if not slots[slot]:
+                if n_strings == len(keys):
                     return -1
                 spans[n_strings, 0], spans[n_strings, 1] = start, stop
-                spans[n_strings, 2], n_strings = is_simple, n_strings + 1
-                table[slot, 0], table[slot, 1] = key, n_strings
-            ids[n_ids], n_ids, start = table[slot, 1] - 1, n_ids + 1, stop
+                spans[n_strings, 2], keys[n_strings] = is_simple, key
+                slots[slot] = n_strings = n_strings + 1
+            ids[np.uint64(n_ids)], n_ids, start = slots[slot] - 1, n_ids + 1, stop
         bounds[row + 1] = n_ids
     return n_strings

@@ -6,17 +6,17 @@ groups from drifting along chains of small changes, and from changing when texts
 MinHash bands over pairs of neighbouring words propose the few groups that are worth comparing.
 """
 
-from itertools import pairwise
-
 import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Bools, Ints
 from wadai.core.kernels import kernel
+from wadai.core.prefetch import prefetch
 from wadai.core.workers import Workers
 from wadai.text.corpus import Corpus
-from wadai.text.pieces import INNER
-from wadai.text.tokens import encode
+from wadai.text.kernels import frozen
+from wadai.text.pieces import INNER, Pieces
+from wadai.text.tokens import by_first_use, encode, offsets_of
 
 # A content word weighs 2, and a function word or a hashtag 1. Near-copies have in common, in order:
 LEAST_SHARED = 10  # Halved, "Earthquake in Tokyo" is a copy; doubled, one-line slogans are missed.
@@ -25,36 +25,59 @@ SHARED_PART = (
 )
 N_BANDS = 8  # Halved, small groups of short texts fall apart; doubled, only the cost grows.
 LONGEST = 128  # words of a text that are read
-_BLOCK = 1 << 16  # texts
+_IN_MEMORY = 16  # blocks of pieces. Each time, the first texts of earlier groups are read again
+_STEP = 1 << 18  # texts to a call, since Ctrl-C waits for it
 _MULTIPLIERS = np.random.SeedSequence(0).generate_state(2 * N_BANDS) | np.uint32(1)
 
 
 def near_copies(corpus: Corpus, workers: Workers) -> Ints:
     """Return each distinct text's group of near-copies, numbered by the group's first text."""
-    pieces, n_texts, known = corpus.pieces, corpus.n_texts, corpus.known_copies
-    if len(known) == n_texts:
-        return np.array(known)
-    texts = pieces.offsets, pieces.ids, _word_codes(pieces.table)
-    blocks = list(pairwise([*range(0, n_texts, _BLOCK), n_texts]))
-    bands = np.empty((N_BANDS, n_texts), np.int32)
-    workers.run(lambda block: _hash_bands(*block, *texts, _MULTIPLIERS, bands), blocks)
-    n_slots = 1 << (3 * n_texts // 2).bit_length()
-    workers.run(lambda band: _link(band.copy(), np.full(n_slots, -1, np.int32), band), bands)
-    groups = np.arange(n_texts, dtype=np.int32)
+    pieces, known = corpus.pieces, corpus.known_copies
+    if len(known) == corpus.n_texts:
+        return known
+    codes = _word_codes(pieces.table)
+    previous = _previous_in_bands(pieces, codes, len(known), workers)
+    groups = np.arange(corpus.n_texts, dtype=np.int32)
     groups[: len(known)] = known
-    uses = np.zeros(2 * len(pieces.table) + 2, np.uint8)
-    for block in pairwise([*range(len(known), n_texts, _BLOCK), n_texts]):
-        _join_groups(*block, *texts, bands, uses, groups)
+    slots = np.zeros(2 * len(codes) + 2, np.uint8)
+    for start, stop in pieces.spans(len(known), _IN_MEMORY):
+        firsts = _earlier_groups(previous[:, start:stop], groups[:start], workers)
+        earlier, rows = pieces.take_spread(firsts), np.zeros(start, np.int32)
+        rows[firsts] = np.arange(len(firsts))
+        apart = rows, frozen(earlier.offsets, np.int64), frozen(earlier.ids, np.int32)
+        texts = previous, pieces.offsets, pieces.ids, *apart, codes
+        for low in range(start, stop, _STEP):
+            _join_groups(low, min(low + _STEP, stop), *texts, slots, groups)
     return groups
 
 
 def is_distinctive(corpus: Corpus, texts: Ints) -> Bools:
-    """Say which of some texts are long enough that two people would seldom both think of them."""
-    pieces = corpus.pieces.take(texts)
-    used, ids = np.unique(pieces.ids, return_inverse=True)
+    """Say which ascending texts are so long that two people would seldom both think of them."""
+    pieces = corpus.pieces.take_spread(texts)
+    used, ids = by_first_use(pieces.ids, len(pieces.table))
     codes = _word_codes(pieces.table[used])
-    running = np.append(0, np.cumsum(((codes > 0) + (codes & 1))[ids]))
+    running = offsets_of(((codes > 0) + (codes & 1))[ids])
     return np.asarray(np.diff(running[pieces.offsets]) >= LEAST_SHARED)
+
+
+def _previous_in_bands(pieces: Pieces, codes: Ints, first: int, workers: Workers) -> Ints:
+    """Return bands × texts: from `first` on, the last text before each with its key, or −1."""
+    bands, texts = np.empty((N_BANDS, pieces.n_rows), np.int32), (pieces.offsets, pieces.ids)
+    workers.run(lambda span: _hash_bands(*span, *texts, codes, _MULTIPLIERS, bands), pieces.spans())
+    n_slots = 3 * (pieces.n_rows - first) // 2 + min(pieces.n_rows, 1 << 16)
+    workers.run(lambda band: _link(band, first, np.full((n_slots, 2), -1, np.int32)), bands)
+    return bands
+
+
+def _earlier_groups(previous: Ints, groups: Ints, workers: Workers) -> Ints:
+    """Return the distinct `groups` of those `previous` texts that have one already."""
+    is_proposed = np.zeros(len(groups), bool)
+
+    def mark(band: Ints) -> None:
+        is_proposed[groups.take(band[band.view(np.uint32) < len(groups)])] = True
+
+    workers.run(mark, previous)
+    return np.flatnonzero(is_proposed)
 
 
 def _word_codes(table: pl.DataFrame) -> Ints:
@@ -75,7 +98,7 @@ def _read(text: int, offsets: Ints, ids: Ints, codes: Ints, out: Ints) -> tuple[
     """Put a text's words in `out`. Return their number and their weight."""
     n_words = weight = 0
     for place in range(offsets[text], offsets[text + 1]):
-        code = out[n_words] = codes[np.uint32(ids[place])]
+        code = out[np.uint64(n_words)] = codes[np.uint32(ids[np.uint64(place)])]
         n_words += code > 0
         weight += code & 1
         if n_words == out.size:
@@ -104,35 +127,55 @@ def _hash_bands(
 
 
 @kernel
-def _link(keys: Ints, slots: Ints, previous: Ints) -> None:
-    """Find the last text before each with its key, or −1. `slots` is an empty hash table."""
-    for text in range(keys.size):
-        if keys[text] >= 0:
-            slot = keys[text] & (slots.size - 1)
-            while slots[slot] >= 0 and keys[slots[slot]] != keys[text]:
-                slot = (slot + 1) & (slots.size - 1)
-            previous[text], slots[slot] = slots[slot], text
+def _link(band: Ints, first: int, table: Ints) -> None:
+    """Replace the key of each text from `first` on with the last text before it with that key.
+
+    Going backwards, the hash `table` holds each such key, and the text that waits for one, or −1.
+    """
+    for text in range(len(band) - 1, -1, -1):
+        prefetch(table, 2 * (max(band[max(text - 16, 0)], 0) * len(table) >> 31))
+        key, band[text] = band[text], -1
+        if key >= 0:
+            slot = key * len(table) >> 31
+            while table[slot, 0] != key and table[slot, 0] >= 0:
+                slot = slot + 1 if slot + 1 < len(table) else 0
+            if table[slot, 1] >= 0:
+                band[table[slot, 1]], table[slot, 1] = text, -1
+            if text >= first:
+                table[slot, 0], table[slot, 1] = key, text
 
 
 @kernel
 def _join_groups(
     start: int,
     stop: int,
+    previous: Ints,
     offsets: Ints,
     ids: Ints,
+    rows: Ints,
+    earlier_offsets: Ints,
+    earlier_ids: Ints,
     codes: Ints,
-    previous: Ints,
-    uses: Ints,
+    slots: Ints,
     groups: Ints,
 ) -> None:
-    """Put each text in the earliest proposed group that it fits. `uses` is 0 before and after."""
+    """Put each text in the earliest group of its `previous` texts that it fits.
+
+    A text that has one of the `rows` is read from that row of the earlier pieces.
+    """
     own, other = np.empty(LONGEST, np.int32), np.empty(LONGEST, np.int32)
-    row, proposed = np.empty(LONGEST + 1, np.int32), np.empty(len(previous), np.int32)
+    proposed, carries = np.empty(N_BANDS, np.int32), np.empty(2 * LONGEST, np.uint64)
+    masks = np.zeros((2 * LONGEST // 64, LONGEST + 1), np.uint64)
     for text in range(start, stop):
-        n_own = own_weight = 0
-        for band in range(len(previous)):
-            proposed[band] = groups[previous[band, text]] if previous[band, text] >= 0 else text
-        first = -1
+        for band in range(N_BANDS):
+            prefetch(groups, previous[band, min(text + 8, stop - 1)])
+            proposed[band] = groups[previous[band, text] if previous[band, text] >= 0 else text]
+        for group in proposed:
+            if group < len(rows):
+                prefetch(earlier_ids, earlier_offsets[rows[group]])
+            else:
+                prefetch(ids, offsets[group])
+        first, n_own, own_weight = -1, 0, 0
         while groups[text] == text:
             tried, first = first, text
             for group in proposed:
@@ -141,34 +184,60 @@ def _join_groups(
                 break
             if not n_own:
                 n_own, own_weight = _read(text, offsets, ids, codes, own)
-                for i in range(n_own):
-                    uses[own[i]] = 1
-            n_other, weight = _read(first, offsets, ids, codes, other)
+                _mark(own, n_own, slots, masks)
+            if first < len(rows):
+                n_other, weight = _read(
+                    int(rows[first]), earlier_offsets, earlier_ids, codes, other
+                )
+            else:
+                n_other, weight = _read(first, offsets, ids, codes, other)
             needed, in_any_order = max(LEAST_SHARED, SHARED_PART * max(weight, own_weight)), 0
             for i in range(n_other):
-                in_any_order += uses[other[i]] * (1 + (other[i] & 1))
-            if in_any_order >= needed and _shared(own[:n_own], other[:n_other], row) >= needed:
+                in_any_order += (slots[np.uint32(other[i])] > 0) << (other[i] & 1)
+            if (
+                in_any_order >= needed
+                and _shared(other, n_other, slots, masks, own_weight, carries) >= needed
+            ):
                 groups[text] = first
         for i in range(n_own):
-            uses[own[i]] = 0
+            slots[np.uint32(own[i])] = 0
 
 
 @kernel
-def _shared(one: Ints, other: Ints, row: Ints) -> int:
-    """Return the weight of the heaviest common subsequence of two texts' words."""
-    start, end, other_end, weight = 0, one.size, other.size, 0
-    while start < min(end, other_end) and one[start] == other[start]:
-        weight += 1 + (one[start] & 1)
-        start += 1
-    while start < min(end, other_end) and one[end - 1] == other[other_end - 1]:
-        end, other_end = end - 1, other_end - 1
-        weight += 1 + (one[end] & 1)
-    for j in range(start, other_end + 1):
-        row[j] = 0
-    for i in range(start, end):
-        diagonal = 0
-        for j in range(start, other_end):
-            matched = diagonal + 1 + (one[i] & 1) if one[i] == other[j] else 0
-            diagonal = row[j + 1]
-            row[j + 1] = max(matched, diagonal, row[j])
-    return int(weight + row[other_end])
+def _mark(words: Ints, n_words: int, slots: Ints, masks: Ints) -> None:
+    """Give a text a row of bits, with two for a content word; `masks[:, slots[word]]` has a word's.
+
+    `slots` must be 0 before.
+    """
+    bit = 0
+    for i in range(n_words):
+        word = np.uint32(words[i])
+        slot = slots[word] = slots[word] if slots[word] else np.uint8(i + 1)
+        for part in range(2 * LONGEST // 64):
+            masks[part, i + 1] = 0
+        for place in (bit, bit + (word & 1)):
+            masks[np.uint64(place >> 6), slot] |= np.uint64(1 << (place & 63))
+        bit += 1 + (words[i] & 1)
+
+
+@kernel
+def _shared(words: Ints, n_words: int, slots: Ints, masks: Ints, n_bits: int, carries: Ints) -> int:
+    """Return the weight of the heaviest common subsequence of `words` and the marked text.
+
+    That is the length of the longest, if each content word is written twice. In a row of the usual
+    table for it, each 0 of `flat` is a step up, and one addition gives the next row.
+    """
+    shared = 0
+    for part in range((n_bits + 63) >> 6):
+        flat = ~np.uint64(0)
+        for i in range(n_words):
+            mask = masks[part, slots[np.uint32(words[i])]]
+            for row in range(2):
+                matched = flat & mask
+                total = flat + matched + (carries[2 * i + row] if part else np.uint64(0))
+                carries[2 * i + row] = (matched | flat & ~total) >> np.uint64(63)
+                flat, mask = total | flat ^ matched, mask * np.uint64(words[i] & 1)
+        steps = ~flat
+        while steps:
+            steps, shared = steps & steps - np.uint64(1), shared + 1
+    return shared

@@ -6,14 +6,15 @@ let a query find any phrase without cutting a word in two.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Array, Bools, Ints
-from wadai.text.tokens import Tokens, offsets_of, take_rows
+from wadai.core.npy import release
+from wadai.text.tokens import Tokens, by_first_use, offsets_of, stack_rows, take_rows
 
 # A piece's role is a sum of these.
 OPENS, CLOSES, LINKS = 1, 2, 4  # where it may stand in a name: first, last, or only within
@@ -78,13 +79,8 @@ class Pieces:
     def stack(cls, some: Sequence["Pieces"]) -> Self:
         """Return the rows of each in turn."""
         first_ids = offsets_of(np.array([len(one.table) for one in some])).tolist()
-        starts = offsets_of(np.array([len(one.ids) for one in some]))
-        offsets = [one.offsets[:-1] + start for one, start in zip(some, starts, strict=False)]
-        return cls(
-            pl.concat([one.table for one in some], rechunk=True),
-            np.concatenate([*offsets, starts[-1:]]),
-            np.concatenate([one.ids + first for one, first in zip(some, first_ids, strict=False)]),
-        )
+        rows = ((one.offsets, one.ids + first) for one, first in zip(some, first_ids, strict=False))
+        return cls(pl.concat([one.table for one in some], rechunk=True), *stack_rows(rows))
 
     @property
     def n_rows(self) -> int:
@@ -118,12 +114,28 @@ class Pieces:
     def take(self, rows: Ints) -> "Pieces":
         return Pieces(self.table, *take_rows(self.offsets, self.ids, rows))
 
-    def blocks(self) -> Iterator["Pieces"]:
-        """Yield all rows, some at a time."""
-        firsts = np.searchsorted(self.offsets[:-1], np.arange(0, len(self.ids) + 1, BLOCK))
-        for start, stop in pairwise(np.unique(np.append(firsts, self.n_rows))):
-            offsets = self.offsets[start : stop + 1]
-            yield Pieces(self.table, offsets - offsets[0], self.ids[offsets[0] : offsets[-1]])
+    def between(self, start: int, stop: int) -> "Pieces":
+        offsets = self.offsets[start : stop + 1]
+        return Pieces(self.table, offsets - offsets[0], self.ids[offsets[0] : offsets[-1]])
+
+    def spans(self, start: int = 0, blocks: int = 1) -> Iterator[tuple[int, int]]:
+        """Divide the rows from `start` on, so many `blocks` at a time, and let their memory go."""
+        size = blocks * BLOCK
+        places = np.arange(self.offsets[start] + size, len(self.ids), size)
+        bounds = {start, *np.searchsorted(self.offsets, places).tolist(), self.n_rows}
+        for span in pairwise(sorted(bounds)):
+            yield span
+            release(self.offsets, self.ids)
+
+    def blocks(self, start: int = 0) -> Iterator["Pieces"]:
+        """Yield the rows from `start` on, some at a time."""
+        return starmap(self.between, self.spans(start))
+
+    def take_spread(self, rows: Ints) -> "Pieces":
+        """As `take`, for ascending rows from all over a mapped file, without holding its pages."""
+        bounds = (np.searchsorted(rows, np.array(span, rows.dtype)) for span in self.spans())
+        taken = (take_rows(self.offsets, self.ids, rows[a:b]) for a, b in bounds if a < b)
+        return Pieces(self.table, *stack_rows(taken))
 
     def append(self, after: "Pieces") -> "Pieces":
         """Return each row followed by the same row of `after`."""
@@ -156,9 +168,15 @@ class Pieces:
         word = self.counted
         return Tokens(word.fill_null(""), self.offsets, self.ids).without(word.is_null().to_numpy())
 
+    def packed(self) -> Tokens:
+        """Return the pieces that the rows hold as strings, in order of first appearance."""
+        used, places = by_first_use(self.ids, len(self.table))
+        return Tokens(pack(self.table[used]), self.offsets, places)
+
     def compact(self) -> "Pieces":
         """Store each piece that a row holds once, in order of first appearance."""
-        stored = Tokens(pack(self.table), self.offsets, self.ids).compact()
+        packed = self.packed()
+        stored = packed.respell(packed.strings)
         return Pieces(unpack(stored.strings), self.offsets, stored.ids)
 
 

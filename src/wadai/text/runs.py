@@ -78,8 +78,8 @@ class PhraseFinder:
         starters, firsts = np.unique(keys[keys < len(texts)], return_index=True)
         self._first_step = np.full(len(texts), -1, np.int32)
         self._first_step[starters] = firsts
-        self._later_steps = next(hash_tables(2 * len(keys)))
-        index_keys(self._keys, self._later_steps)
+        self._later_steps = next(hash_tables(4 * len(keys)))[0]
+        index_keys(self._later_steps, self._keys)
 
     def __call__(self, pieces: Pieces) -> Runs:
         return Runs(*self.in_rows(pieces.offsets, pieces.ids, np.arange(pieces.n_rows))[:3])

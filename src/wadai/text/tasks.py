@@ -1,4 +1,4 @@
-"""The two tasks that read a Parquet part. They change nothing, so a cluster may repeat them."""
+"""The tasks that read and cut posts. They change nothing, so a cluster may repeat them."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,7 @@ _TOKENS = pl.List(pl.String)
 
 
 class Scan(NamedTuple):
+    texts: pl.DataFrame  # the `content` of each `text`, with its `hashtags` and `tokens`
     fingerprints: Ints  # the same for posts that are copies of each other
     time: Ints
     is_repost: Bools
@@ -38,8 +39,10 @@ def scan_part(tokenizer: Tokenizer, part: Path) -> Scan:
     users, places = encode(posts["user"].drop_nulls())
     user = np.full(len(posts), -1, np.int32)
     user[posts["user"].is_not_null().to_numpy()] = places
-    keys = posts.select(content(posts["text"]).str.replace_all("  +", " "), "hashtags", "tokens")
+    texts = posts.select(content(posts["text"]), "hashtags", "tokens")
+    keys = texts.with_columns(pl.col("text").str.replace_all("  +", " "))
     return Scan(
+        texts=texts,
         fingerprints=keys.hash_rows(seed=0).to_numpy(),
         time=posts["time"].dt.epoch("us").to_numpy(),
         is_repost=posts["is_repost"].fill_null(False).to_numpy(),
@@ -58,11 +61,20 @@ def cut_slice(tokenizer: Tokenizer, task: Slice, own_tokens: bool = True) -> Pie
     return cut_posts(tokenizer, posts if own_tokens else posts.drop("tokens")).compact()
 
 
+def cut_scanned(tokenizer: Tokenizer, texts: pl.DataFrame) -> Tokens:
+    """Return the pieces of some rows of a scan's `texts`, each as one string."""
+    return _cut_contents(tokenizer, texts).packed()
+
+
 def cut_posts(tokenizer: Tokenizer, posts: pl.DataFrame) -> Pieces:
     """Return each post's pieces, or its own `tokens`, and then its `hashtags` once each."""
+    return _cut_contents(tokenizer, posts.with_columns(text=content(posts["text"])))
+
+
+def _cut_contents(tokenizer: Tokenizer, posts: pl.DataFrame) -> Pieces:
     tokens = posts.get_column("tokens", default=pl.Series(dtype=_TOKENS).clear(len(posts)))
     has_tokens = tokens.is_not_null()
-    pieces = tokenizer.cut(content(posts["text"].set(has_tokens, "")))
+    pieces = tokenizer.cut(posts["text"].set(has_tokens, ""))
     # The column decides on hashtags, as it may know of more.
     pieces = pieces.with_columns(word=pl.when(~pl.col("word").str.starts_with("#")).then("word"))
 

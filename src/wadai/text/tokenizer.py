@@ -24,6 +24,8 @@ _LEAST_CHUNK = 20_000  # fewer texts do not repay a task's fixed cost
 RULES = 2  # raised when the same settings would give other words
 _BYTES_FOR_PROCESSES = 10_000_000  # fewer do not repay the processes' start
 
+Mapper = Callable[..., Iterator[Any]]
+
 
 class Tokenizer:
     """Splits posts into words and `#hashtags`, in spaced languages, Japanese, Chinese and more.
@@ -206,7 +208,7 @@ class MeanText(NamedTuple):
         return min(self.in_chunk, max(_LEAST_CHUNK, -(-n_texts // 4)))
 
 
-def choose_map(workers: Workers, locking_bytes: float) -> Callable[..., Iterator[Any]]:
+def choose_map(workers: Workers, locking_bytes: float) -> Mapper:
     return workers.map_processes if locking_bytes >= _BYTES_FOR_PROCESSES else workers.map
 
 

@@ -1,6 +1,6 @@
 """Rows of strings stored as ids, so that text rules run once for each distinct string."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -29,6 +29,12 @@ def take_spans(starts: Ints, stops: Ints, items: Array, rows: Ints) -> tuple[Int
         raise IndexError("a row is out of bounds")
     spans = frozen(starts, np.int64), frozen(stops, np.int64)
     return copy_rows(*spans, frozen(items, items.dtype), frozen(rows, np.int32))
+
+
+def stack_rows(some: Iterable[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
+    """Return the offsets and items of several CSR layouts' rows, in turn."""
+    offsets, items = zip((np.zeros(1, np.int64), np.zeros(0, np.int32)), *some, strict=True)
+    return offsets_of(np.concatenate(list(map(np.diff, offsets)))), np.concatenate(items)
 
 
 def by_first_use(ids: Ints, count: int) -> tuple[Ints, Ints]:

@@ -28,7 +28,7 @@ def split(texts: pl.Series, simplify: bool) -> Tokens:
     text, offsets = as_bytes(texts)
     bounds, ids = np.zeros(len(offsets), np.int64), np.empty(len(text), np.int32)
     for table in hash_tables(len(texts) + len(text) // 128):
-        spans = np.empty((len(table) // 2, 3), np.int64)
-        if (n := split_at_spaces(text, offsets, simplify, table, bounds, ids, spans)) >= 0:
+        spans = np.empty((len(table[1]), 3), np.int64)
+        if (n := split_at_spaces(text, offsets, simplify, *table, bounds, ids, spans)) >= 0:
             break
     return Tokens(as_strings(text, *spans[:n].T), bounds, ids[: bounds[-1]])

@@ -3,6 +3,7 @@
 import polars as pl
 
 from wadai.core.errors import WadaiError
+from wadai.text.cleaning import only_with
 from wadai.text.languages.chinese import is_chinese
 from wadai.text.languages.korean import KOREAN
 from wadai.text.languages.mecab import LETTERS
@@ -31,7 +32,8 @@ def require_extras(texts: pl.Series) -> None:
     for language in EXTRAS:
         if language.is_installed:
             continue
-        if texts.str.contains(f"[{language.letters}]{{2}}").sum() > _MOST_UNREAD * len(texts):
+        own = only_with(texts, language.letters)
+        if own.str.contains(f"[{language.letters}]{{2}}").sum() > _MOST_UNREAD * len(texts):
             raise WadaiError(
                 f"Many of the posts are in {language.name}, which needs an extra; install it with "
                 f"pip install 'wadai[{language.name.lower()}]'."

@@ -1,5 +1,7 @@
 """Japanese as an analyst reads it: nouns, and the verbs and adjectives that tell something."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -106,7 +108,9 @@ def mend_look_alikes(texts: pl.Series) -> pl.Series:
             texts = texts.str.replace_all(pattern, mended)
         return texts
 
-    return change_where(texts, "[ァ-ー][べぺ]|[へべぺ一][ァ-ー]", mend)
+    # Polars finds a few letters quickly, and any of many slowly.
+    beside_katakana = partial(change_where, pattern="[ァ-ー][べぺ]|[へべぺ一][ァ-ー]", change=mend)
+    return change_where(texts, "[へべぺ一]", beside_katakana)
 
 
 def usual_letters(strings: pl.Series) -> pl.Series:

@@ -6,6 +6,8 @@ from importlib.util import find_spec
 
 import polars as pl
 
+from wadai.core.arrays import Bools
+from wadai.text.cleaning import only_with
 from wadai.text.languages import spaced
 from wadai.text.pieces import Pieces, cut_tokens
 from wadai.text.tokens import Tokens
@@ -25,10 +27,10 @@ class Language:
     def is_installed(self) -> bool:
         return find_spec(self.package) is not None
 
-    @property
-    def sign(self) -> str:
-        """The pattern of a string in the language. A lone letter among others is a kaomoji's."""
-        return rf"[{self.letters}]{{2}}|^\W*[{self.letters}]\W*$"
+    def is_language_of(self, strings: pl.Series) -> Bools:
+        """Say which strings are in the language. A lone letter among others is a kaomoji's."""
+        sign = rf"[{self.letters}]{{2}}|^\W*[{self.letters}]\W*$"
+        return only_with(strings, self.letters).str.contains(sign).to_numpy()
 
     def cut(self, strings: pl.Series) -> Pieces:
         """Analyse the runs of the language's own letters, and leave the rest to spaces."""
