@@ -4,7 +4,7 @@ import json
 
 import polars as pl
 import pytest
-from read.reading_helpers import read, save
+from read.reading_helpers import SAMPLES, read, save, utc
 
 TIME, TAGGED = "2024-07-06T08:10:00.000Z", "今日は#花火#夏"
 
@@ -207,3 +207,34 @@ def test_apify_tiktok(read_either):
 )
 def test_tables_from_discord_and_reddit_have_no_hashtags(row):
     assert read(pl.DataFrame([row]))[0]["hashtags"].to_list() == [[]]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        '{id},https://x.com/a/status/{id},"Jul 6, 2024 5:10 PM",Late',
+        "1.8095E+18,https://x.com/a/status/{id},45479.7152777778,Late",
+        "1.8095E+18,240706 171000,Late",
+    ],
+)
+def test_twilog_keeps_its_zone_after_a_spreadsheet(row, tmp_path):
+    posts, _ = read(save(tmp_path / "a", row.format(id=1809500000000000001) + "\n"))
+    assert posts.select("time", "text").rows() == [(utc(2024, 7, 6, 8, 10), "Late")]
+
+
+def test_ids_in_json_that_have_been_floats(tmp_path):
+    record = json.loads((SAMPLES / "snscrape.jsonl").read_text("utf-8").split("\n")[0])
+    records = [record | {"id": 1.8e18, "inReplyToTweetId": 1.7e18}]
+    records += [record | {"id": 12.0, "inReplyToTweetId": 11.0, "date": TIME}]
+    posts, _ = read_json(tmp_path, records)
+    assert posts.select("id", "reply_to").rows() == [(str(record["id"]), None), ("12", "11")]
+
+
+def test_a_comment_on_youtube_may_be_a_picture_alone(tmp_path):
+    comment = {"id": "a", "snippet": {"textOriginal": "", "publishedAt": TIME}}
+    assert read_json(tmp_path, [comment])[0].select("id", "text").rows() == [("a", "")]
+
+
+def test_a_language_in_words_as_people_type_it():
+    rows = pl.DataFrame({"time": TIME, "text": ["a", "b"], "lang": ["Ｅｎｇｌｉｓｈ", "English."]})
+    assert read(rows)[0]["lang"].to_list() == ["en", "en"]

@@ -51,22 +51,9 @@ def find_readers(
         if is_reader(item):
             readers.append(item)
             continue
-        before, named = (len(readers), len(passed_over)), getattr(item, "named", True) is not False
-        contents = list(open_input(item, options, scratch))
-        for found in contents:
-            try:
-                reader = _reader(found, options, notes, named and len(contents) == 1)
-                readers.append(
-                    BundleReader(reader, item.seams) if isinstance(item, Joined) else reader
-                )
-            except NoPosts as error:
-                passed_over.append(error)
-        if len(readers) == before[0]:
-            if len(passed_over) == before[1]:
-                # Most archives have empty files, for features that the account never used.
-                notes += [] if ARCHIVED_POSTS.search(item.name) else [f"{item.name} is empty."]
-            elif named:
-                raise passed_over[before[1]]
+        found, refused = _readers_of(item, options, scratch, notes)
+        readers += found
+        passed_over += refused
     if passed_over and not readers:
         raise passed_over[0]
     notes += [f"Not read: {error}" for error in passed_over]
@@ -77,6 +64,28 @@ def find_readers(
     if len({"tokens" in reader.columns for reader in readers}) > 1:
         raise WadaiError("Only some inputs have a tokens column; give it to all, or to none.")
     return readers
+
+
+def _readers_of(
+    item: Any, options: ReadOptions, scratch: Path, notes: list[str]
+) -> tuple[list[Reader], list[NoPosts]]:
+    """Return a reader for each of an input's tables of posts, and why the others have none."""
+    is_named = not isinstance(item, Input) or item.named
+    contents = list(open_input(item, options, scratch))
+    # Most archives have empty files, for features that the account never used.
+    if not contents and not ARCHIVED_POSTS.search(item.name):
+        notes.append(f"{item.name} is empty.")
+    readers: list[Reader] = []
+    refused = []
+    for found in contents:
+        try:
+            reader = _reader(found, options, notes, is_named and len(contents) == 1)
+            readers.append(BundleReader(reader, item.seams) if isinstance(item, Joined) else reader)
+        except NoPosts as error:
+            refused.append(error)
+    if is_named and refused and not readers:
+        raise refused[0]
+    return readers, refused
 
 
 def open_input(

@@ -1,10 +1,7 @@
 """The tables that known tools export: how each differs from the usual."""
 
-import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Literal
 
 import polars as pl
@@ -17,7 +14,6 @@ from wadai.read.options import ReadOptions
 from wadai.read.platforms.reddit import GONE
 from wadai.read.platforms.youtube import ESTIMATED
 from wadai.read.posts import FINISHED
-from wadai.read.times import ID_EPOCH_MS
 
 ANY_TABLE = "table"
 
@@ -94,7 +90,7 @@ _LIBRARY_OWNER = "|".join(
     for owner in ("post_owner", "post_owner.data", "owner")
 )
 _YOUTUBE_PLACES = ("snippet.", "snippet.topLevelComment.snippet.")
-_TWILOG = ["Twilog id", "url", "time", "text", "log type"]
+TWILOG = ["Twilog id", "url", "time", "text", "log type"]
 
 EXPORTS = {
     FINISHED: Export(
@@ -142,8 +138,8 @@ EXPORTS = {
         tags="none",
     ),
     "twilog": Export(
-        (_TWILOG[0],),
-        {"id": _TWILOG[0], "kind": "log type"},
+        (TWILOG[0],),
+        {"id": TWILOG[0], "kind": "log type"},
         lambda: (
             {"time": pl.col("time").str.replace(r"^(\d{6} \d{6})$", "20$1")}
             | _skip((pl.col("kind").is_in(["2", "3"]), NOT_A_POST))
@@ -292,21 +288,3 @@ def recognise(names: Sequence[str], options: ReadOptions) -> str:
         for name, export in EXPORTS.items()
         if all(not present.isdisjoint(map(plain, mark.split("|"))) for mark in export.marks)
     )
-
-
-def names_for(row: list[str]) -> list[str]:
-    """Return the names of a file that has no header, if its first row shows it to be Twilog's."""
-    if len(row) > 2 and not any(row[3:]) and re.fullmatch(r"\d+,\d{6} \d{6}", ",".join(row[:2])):
-        return [_TWILOG[0], *_TWILOG[2:4], *row[3:]]  # the older form
-    link = re.match(STATUS_URL, row[1]) if len(row) in (4, 5) else None
-    if link and (clock := re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?)[ T](\d\d?):(\d\d).*", row[2])):
-        written = "{}-{:0>2}-{:0>2} {:0>2}:{}+09:00".format(*clock.groups())
-        issued = ((int(link[2]) >> 22) + ID_EPOCH_MS) / 1000
-        with suppress(ValueError):
-            # Twilog's clock is Japan's. Ids from before November 2010 hold no time to check it by.
-            if (
-                int(link[2]) < 2**40
-                or abs(datetime.fromisoformat(written).timestamp() - issued) < 1800
-            ):
-                return _TWILOG[: len(row)]
-    return [""] * len(row)

@@ -1,5 +1,8 @@
 """The ISO 639-1 codes of languages that a table names in words."""
 
+import re
+import unicodedata
+
 _NAMES = """
 af afrikaans, am amharic, ar arabic アラビア語, az azerbaijani, be belarusian, bg bulgarian,
 bn bengali bangla, bo tibetan, bs bosnian, ca catalan, cs czech, cy welsh, da danish,
@@ -21,5 +24,5 @@ _CODES = {name: code for code, *names in map(str.split, _NAMES.split(",")) for n
 
 def language_code(label: str) -> str:
     """Return the code for a label such as "Simplified Chinese", and any other label as it is."""
-    words = label[:100].lower().replace("(", " ").replace(",", " ").split()
+    words = re.split(r"[\s(),.]", unicodedata.normalize("NFKC", label[:100]).lower())
     return next((_CODES[word] for word in words if word in _CODES), label)

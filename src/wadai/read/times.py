@@ -148,6 +148,12 @@ def kind_of(text: str) -> Kind | None:
     return "time" if re.fullmatch(r"\d{9,19}(\.\d+)?|\d\.\d{6,}[eE]\+?\d+", text) else None
 
 
+def readings(text: str) -> list[datetime]:
+    """Return what a time without a zone may be, in any order of day, month and year."""
+    found = (_spelled(text, order) for order in DATE_ORDERS)
+    return [time for time, is_zoned in filter(None, found) if not is_zoned]
+
+
 def _spelled(text: str, order: str | None, zone: str = "UTC") -> tuple[datetime, bool] | None:
     """Return a time and whether it had a zone, in which case it is now in UTC."""
     if len(text) > 100:

@@ -86,6 +86,13 @@ def reacted(reactions: list[Record] | None) -> int | None:
         return None
 
 
+def exact_id(value: Any) -> Any:
+    """Undo a pass through floats, as in pandas. A long id has lost its digits, and is None."""
+    if isinstance(value, float):
+        return int(value) if abs(value) < 2**53 else None
+    return value
+
+
 def each(items: Iterable[Any], read: Callable[..., Post | str], *more: Any) -> Iterator[Post | str]:
     """Read the items of one record, so that a damaged one does not cost the others."""
     for item in items:
@@ -187,7 +194,8 @@ def _column(name: str, values: list[Any]) -> pl.Series:
         whole = kinds == {int}
         return pl.Series(values, dtype=dtype, strict=False) if whole else to_counts(_texts(values))
     if name in LINKS:
-        return _texts(values).replace("", None)
+        ids = list(map(exact_id, values)) if float in kinds else values
+        return _texts(ids).replace("", None)
     if dtype == pl.String and kinds != {str}:
         raise TypeError(name)
     return string_lists(values) if name == "hashtags" else pl.Series(values, dtype=dtype)

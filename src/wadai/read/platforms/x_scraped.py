@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wadai.read.batch import Batch
-from wadai.read.formats.records import NOTHING, Platform, Post, Record, wanted
+from wadai.read.formats.records import NOTHING, Platform, Post, Record, exact_id, wanted
 from wadai.read.log import NOT_A_POST, PRIVATE, PROMOTED
 from wadai.read.platforms.x import V1_OBJECTS, V1_VALUES, tags, v1_post
 
@@ -65,7 +65,7 @@ def snscrape(record: Record, batch: Batch, context: None) -> Iterator[Post | str
         yield PRIVATE
     else:
         yield Post(
-            str(record["id"]),
+            str(exact_id(record["id"]) or record["url"].rpartition("/")[2]),
             record["date"],
             user.get("username"),
             content["rawContent" if "rawContent" in content else "content"],

@@ -31,7 +31,7 @@ def _comment(comment: Record, thread: Record) -> Post | str:
         comment["id"],
         fields["publishedAt"],
         fields.get("authorDisplayName"),
-        fields.get("textOriginal") or plain_text(fields["textDisplay"]),
+        fields.get("textOriginal") or plain_text(fields.get("textDisplay") or ""),
         url=_permalink(thread.get("videoId"), comment["id"]),
         reply_to=fields.get("parentId"),
         likes=fields.get("likeCount"),
