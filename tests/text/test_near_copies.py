@@ -8,7 +8,7 @@ from wadai.core.workers import Workers
 from wadai.text import near_copies as module
 from wadai.text import pieces
 from wadai.text.corpus import Corpus, build_corpus
-from wadai.text.near_copies import LONGEST, near_copies
+from wadai.text.near_copies import LONGEST, group_texts, near_copies
 from wadai.text.tokenizer import Tokenizer
 
 LETTER = "Tell the council to stop the harbour tax before it sinks our fishing fleet"
@@ -20,7 +20,7 @@ def groups_of(tmp_path):
     def find(texts, n_jobs=1):
         corpus, _ = corpus_of(pl.DataFrame({"text": texts}), tmp_path)
         with Workers(n_jobs) as workers:
-            return near_copies(corpus, workers)[corpus.text]
+            return group_texts(corpus.pieces, corpus.known_copies[:0], workers)[corpus.text]
 
     return find
 
@@ -87,10 +87,11 @@ def test_an_update_goes_on_from_the_stored_groups(tmp_path):
     _, parts = corpus_of(pl.DataFrame({"text": [JAPANESE, LETTER + "s"]}), tmp_path)
 
     def updated(stored, name):
-        earlier.store_copies(np.array(stored))
+        np.save(earlier.folder / "near_copies.npy", np.array(stored, np.int32))
         with Workers(1) as workers:
-            corpus = build_corpus(parts, Tokenizer(), workers, tmp_path / name, earlier)
-            return near_copies(Corpus.open(corpus.folder), workers).tolist()
+            previous = Corpus.open(earlier.folder)
+            corpus = build_corpus(parts, Tokenizer(), workers, tmp_path / name, previous)
+            return near_copies(corpus, workers).tolist()
 
     assert updated([0, 1, 2, 3], "true") == [0, 1, 2, 3, 4, 3]
     assert updated([0, 0, 2, 3], "planted") == [0, 0, 2, 3, 4, 3]  # so they were not found again

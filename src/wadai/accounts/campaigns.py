@@ -107,7 +107,7 @@ def _much_copied(corpus: Corpus, copy_of: Ints, counted: Bools) -> Iterator[pl.D
     groups, rows = _in_large_groups(corpus, copy_of, counted)
     often = groups[run_starts(groups)]
     is_wanted = np.zeros(corpus.n_texts, bool)
-    is_wanted[often] = is_distinctive(corpus, often)
+    is_wanted[often] = is_distinctive(corpus.pieces, often)
     cuts = distinct(np.searchsorted(groups, groups[_BLOCK::_BLOCK]))
     for group, row in zip(np.split(groups, cuts), np.split(rows, cuts), strict=True):
         group, row = group[is_wanted[group]], row[is_wanted[group]].astype(np.int64)

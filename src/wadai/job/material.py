@@ -46,7 +46,6 @@ class Material:
         stored = StoredPosts(store.parts, workers)
         replies = beside(workers, stored.select, _IS_REPLY)
         copy_of = near_copies(corpus, workers)
-        corpus.store_copies(copy_of)
         found = beside(workers, find_campaigns, corpus, copy_of, revision.counted, stored, tz)
 
         def read(rows: Ints) -> pl.DataFrame:

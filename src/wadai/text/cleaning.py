@@ -24,10 +24,6 @@ def content(texts: pl.Series) -> pl.Series:
     return texts.str.strip_chars()
 
 
-def is_ascii(texts: pl.Series) -> pl.Series:
-    return texts.str.len_bytes() == texts.str.len_chars()
-
-
 def only_with(texts: pl.Series, letters: str) -> pl.Series:
     """Empty the texts that have none of some `letters`, which are ranges beyond ASCII.
 
@@ -35,7 +31,7 @@ def only_with(texts: pl.Series, letters: str) -> pl.Series:
     """
     ranges = re.findall("(.)-(.)", letters)
     firsts = {n for low, high in ranges for n in range(low.encode()[0], high.encode()[0] + 1)}
-    places = (~is_ascii(texts)).arg_true()
+    places = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
     wide = texts.gather(places).cast(pl.Binary)
     places = places.filter(reduce(or_, (wide.bin.contains(bytes([first])) for first in firsts)))
     kept = texts.gather(places)

@@ -14,11 +14,12 @@ import polars as pl
 
 from wadai.core import progress
 from wadai.core.arrays import Array, Bools, Ints, Sparse
+from wadai.core.beside import beside
 from wadai.core.errors import WadaiError
-from wadai.core.folder import carry
 from wadai.core.npy import ArrayWriter, read_blocks, read_mapped, release
 from wadai.core.parquet import scan
 from wadai.core.workers import Workers
+from wadai.text.near_copies import group_texts
 from wadai.text.numbering import KeyNumbering, Numbering
 from wadai.text.pieces import OPAQUE, SCHEMA, Pieces, pack, piece_table, unpack
 from wadai.text.tasks import cut_scanned, scan_part
@@ -105,15 +106,9 @@ class Corpus:
 
     @property
     def known_copies(self) -> Ints:
-        """The stored groups of near-copies of the first texts, which later texts never change."""
+        """Each text's group of near-copies; none from the first version, or just after erasing."""
         path = self.folder / _COPIES
         return np.load(path) if path.exists() else np.zeros(0, np.int32)
-
-    def store_copies(self, groups: Ints) -> None:
-        path = self.folder / _COPIES
-        path.unlink(missing_ok=True)  # it may be a link to the file of the result being replaced
-        with ArrayWriter(path, np.int32) as file:
-            file.add(groups)
 
     def spell(self, words: pl.Series) -> pl.Series:
         """Return the spellings of some words of the vocabulary. Other strings stay as they are."""
@@ -199,10 +194,14 @@ def build_corpus(
     folder.mkdir(parents=True, exist_ok=True)
     if previous and folder.samefile(previous.folder):
         raise WadaiError("A corpus cannot be extended in place; give a new folder.")
-    pieces = _write_pieces(parts, tokenizer, workers, folder, previous)
+    table = _write_pieces(parts, tokenizer, workers, folder, previous)
+    # Each step lets go of the pages that it has read, so each has a mapping of its own.
+    pieces, same = (Pieces(table, *_mapped(folder, _PIECES)) for _ in range(2))
+    known = previous.known_copies if previous else np.zeros(0, np.int32)
+    copies = beside(workers.here, group_texts, same, known, workers.here)
     _write_words(pieces, tokenizer, workers.here, folder, previous)
-    if previous and len(previous.known_copies):
-        carry(previous.folder / _COPIES, folder / _COPIES)
+    with ArrayWriter(folder / _COPIES, np.int32) as file:
+        file.add(copies())
     return Corpus.open(folder)
 
 
@@ -212,8 +211,8 @@ def _write_pieces(
     workers: Workers,
     folder: Path,
     previous: Corpus | None,
-) -> Pieces:
-    """Write the posts' arrays, and the pieces of the texts that are new."""
+) -> pl.DataFrame:
+    """Write the posts' arrays, and the pieces of the texts that are new. Return their table."""
     n_posts = sum(scan(part).select(pl.len()).collect().item() for part in parts)
     known = Numbering(pack(previous.pieces.table) if previous else None)
     accounts = Numbering(previous.accounts if previous else None)
@@ -247,7 +246,7 @@ def _write_pieces(
     table = unpack(known.names)
     table.write_parquet(folder / "pieces.parquet")
     accounts.names.to_frame("accounts").write_parquet(folder / "accounts.parquet")
-    return Pieces(table, *_mapped(folder, _PIECES))
+    return table
 
 
 def _write_words(

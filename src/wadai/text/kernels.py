@@ -106,17 +106,25 @@ def put_names_in(
 
 
 @kernel
-def copy_rows(starts: Ints, stops: Ints, items: Array, rows: Ints) -> tuple[Ints, Array]:
-    """Return the offsets and items of each `items[starts[row]:stops[row]]` in turn."""
-    offsets = np.zeros(len(rows) + 1, np.int64)
+def count_items(starts: Ints, stops: Ints, rows: Ints, groups: Ints, offsets: Ints) -> None:
+    """Write where each group starts, if `rows[groups[i]:groups[i + 1]]` give it their items."""
+    total = 0
+    for group in range(len(groups) - 1):
+        for i in range(groups[group], groups[group + 1]):
+            row = np.uint32(rows[np.uint64(i)])
+            total += stops[row] - starts[row]
+        offsets[group + 1] = total
+
+
+@kernel
+def copy_items(starts: Ints, stops: Ints, rows: Ints, items: Array, taken: Array) -> None:
+    """Write each `items[starts[row]:stops[row]]` in turn."""
+    n_taken = 0
     for i in range(len(rows)):
-        offsets[i + 1] = offsets[i] + stops[rows[i]] - starts[rows[i]]
-    taken = np.empty(offsets[-1], items.dtype)
-    for i in range(len(rows)):
-        shift = starts[rows[i]] - offsets[i]
-        for j in range(offsets[i], offsets[i + 1]):
-            taken[np.uint64(j)] = items[np.uint64(j + shift)]
-    return offsets, taken
+        place, stop = starts[np.uint32(rows[i])], stops[np.uint32(rows[i])]
+        while place < stop:
+            taken[np.uint64(n_taken)] = items[np.uint64(place)]
+            place, n_taken = place + 1, n_taken + 1
 
 
 @kernel

@@ -6,6 +6,8 @@ groups from drifting along chains of small changes, and from changing when texts
 MinHash bands over pairs of neighbouring words propose the few groups that are worth comparing.
 """
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 import polars as pl
 
@@ -13,10 +15,12 @@ from wadai.core.arrays import Bools, Ints
 from wadai.core.kernels import kernel
 from wadai.core.prefetch import prefetch
 from wadai.core.workers import Workers
-from wadai.text.corpus import Corpus
 from wadai.text.kernels import frozen
 from wadai.text.pieces import INNER, Pieces
 from wadai.text.tokens import by_first_use, encode, offsets_of
+
+if TYPE_CHECKING:
+    from wadai.text.corpus import Corpus
 
 # A content word weighs 2, and a function word or a hashtag 1. Near-copies have in common, in order:
 LEAST_SHARED = 10  # Halved, "Earthquake in Tokyo" is a copy; doubled, one-line slogans are missed.
@@ -30,14 +34,18 @@ _STEP = 1 << 18  # texts to a call, since Ctrl-C waits for it
 _MULTIPLIERS = np.random.SeedSequence(0).generate_state(2 * N_BANDS) | np.uint32(1)
 
 
-def near_copies(corpus: Corpus, workers: Workers) -> Ints:
+def near_copies(corpus: "Corpus", workers: Workers) -> Ints:
     """Return each distinct text's group of near-copies, numbered by the group's first text."""
-    pieces, known = corpus.pieces, corpus.known_copies
-    if len(known) == corpus.n_texts:
+    return group_texts(corpus.pieces, corpus.known_copies, workers)
+
+
+def group_texts(pieces: Pieces, known: Ints, workers: Workers) -> Ints:
+    """Return the groups of all texts, given those of the first ones."""
+    if len(known) == pieces.n_rows:
         return known
     codes = _word_codes(pieces.table)
     previous = _previous_in_bands(pieces, codes, len(known), workers)
-    groups = np.arange(corpus.n_texts, dtype=np.int32)
+    groups = np.arange(pieces.n_rows, dtype=np.int32)
     groups[: len(known)] = known
     slots = np.zeros(2 * len(codes) + 2, np.uint8)
     for start, stop in pieces.spans(len(known), _IN_MEMORY):
@@ -51,9 +59,9 @@ def near_copies(corpus: Corpus, workers: Workers) -> Ints:
     return groups
 
 
-def is_distinctive(corpus: Corpus, texts: Ints) -> Bools:
+def is_distinctive(pieces: Pieces, texts: Ints) -> Bools:
     """Say which ascending texts are so long that two people would seldom both think of them."""
-    pieces = corpus.pieces.take_spread(texts)
+    pieces = pieces.take_spread(texts)
     used, ids = by_first_use(pieces.ids, len(pieces.table))
     codes = _word_codes(pieces.table[used])
     running = offsets_of(((codes > 0) + (codes & 1))[ids])
@@ -186,9 +194,8 @@ def _join_groups(
                 n_own, own_weight = _read(text, offsets, ids, codes, own)
                 _mark(own, n_own, slots, masks)
             if first < len(rows):
-                n_other, weight = _read(
-                    int(rows[first]), earlier_offsets, earlier_ids, codes, other
-                )
+                row: Any = np.int64(rows[first])
+                n_other, weight = _read(row, earlier_offsets, earlier_ids, codes, other)
             else:
                 n_other, weight = _read(first, offsets, ids, codes, other)
             needed, in_any_order = max(LEAST_SHARED, SHARED_PART * max(weight, own_weight)), 0

@@ -14,7 +14,7 @@ import polars as pl
 
 from wadai.core.arrays import Array, Bools, Ints
 from wadai.core.npy import release
-from wadai.text.tokens import Tokens, by_first_use, offsets_of, stack_rows, take_rows
+from wadai.text.tokens import Tokens, by_first_use, offsets_of, stack_rows, take_rows, take_spans
 
 # A piece's role is a sum of these.
 OPENS, CLOSES, LINKS = 1, 2, 4  # where it may stand in a name: first, last, or only within
@@ -192,9 +192,9 @@ def cut_tokens(tokens: Tokens, *cases: tuple[Bools, Cutter], otherwise: Cutter) 
             parts.append(cut(tokens.strings.gather(chosen)))
     if not parts:
         return Pieces(SCHEMA.to_frame(), tokens.offsets, tokens.ids)
-    every, rows = (Pieces.stack(parts), order[tokens.ids]) if parts[1:] else (parts[0], tokens.ids)
-    offsets, ids = take_rows(every.offsets, every.ids, rows)
-    return Pieces(every.table, offsets[tokens.offsets], ids)
+    every = Pieces.stack(parts) if parts[1:] else parts[0]
+    spans = every.offsets[order], every.offsets[order + 1], every.ids
+    return Pieces(every.table, *take_spans(*spans, tokens.ids, tokens.offsets))
 
 
 def wordless(strings: pl.Series) -> Pieces:

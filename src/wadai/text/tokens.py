@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Array, Bools, Ints
-from wadai.text.kernels import copy_rows, frozen, number_by_first_use
+from wadai.text.kernels import copy_items, count_items, frozen, number_by_first_use
 from wadai.text.numbering import keys_of, number
 
 
@@ -23,12 +23,22 @@ def take_rows(offsets: Ints, items: Ints, rows: Ints) -> tuple[Ints, Ints]:
     return take_spans(offsets[:-1], offsets[1:], items, rows)
 
 
-def take_spans(starts: Ints, stops: Ints, items: Array, rows: Ints) -> tuple[Ints, Array]:
-    """As `take_rows`, where row i is `items[starts[i]:stops[i]]`."""
+def take_spans(
+    starts: Ints, stops: Ints, items: Array, rows: Ints, groups: Ints | None = None
+) -> tuple[Ints, Array]:
+    """As `take_rows`, where row i is `items[starts[i]:stops[i]]`.
+
+    `groups` are offsets into `rows`: the rows between two of them become one.
+    """
     if len(rows) and not 0 <= rows.min() <= rows.max() < len(starts):
         raise IndexError("a row is out of bounds")
-    spans = frozen(starts, np.int64), frozen(stops, np.int64)
-    return copy_rows(*spans, frozen(items, items.dtype), frozen(rows, np.int32))
+    spans = frozen(starts, np.int64), frozen(stops, np.int64), frozen(rows, np.int32)
+    groups = frozen(np.arange(len(rows) + 1) if groups is None else groups, np.int64)
+    offsets = np.zeros(len(groups), np.int64)
+    count_items(*spans, groups, offsets)
+    taken = np.empty(offsets[-1], items.dtype)
+    copy_items(*spans, frozen(items, items.dtype), taken)
+    return offsets, taken
 
 
 def stack_rows(some: Iterable[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
@@ -95,8 +105,8 @@ class Tokens:
             parts = kept.stack(split(self.strings.filter(where))).take(order)
         else:
             return self
-        offsets, ids = take_rows(parts.offsets, parts.ids, self.ids)
-        return Tokens(parts.strings, offsets[self.offsets], ids)
+        spans = parts.offsets[:-1], parts.offsets[1:], parts.ids
+        return Tokens(parts.strings, *take_spans(*spans, self.ids, self.offsets))
 
     def respell(self, spellings: pl.Series) -> "Tokens":
         """Put spelling j in the place of string j."""

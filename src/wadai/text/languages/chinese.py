@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Bools
-from wadai.text.cleaning import is_ascii, only_with
 from wadai.text.languages.tagged import Language
 from wadai.text.pieces import FILLER, NOMINAL
 
@@ -52,9 +51,7 @@ def is_chinese(texts: pl.Series) -> Bools:
     characters of Chinese grammar. A few kanji with neither (地震速報) are taken for Japanese.
     """
     found = np.zeros(len(texts), bool)
-    without_kana = texts.set(is_ascii(texts), "")
-    without_kana = without_kana.set(without_kana.str.contains("[ぁ-ん]{2}"), "")
-    places = (only_with(without_kana, "一-龥") != "").arg_true()
+    places = (~texts.str.contains("[ぁ-ん]{2}") & texts.str.contains("[一-龥]")).arg_true()
     if len(places):
         texts = texts.gather(places)
         letters = texts.str.extract_all("[一-龥]")
