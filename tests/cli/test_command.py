@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -62,6 +63,25 @@ def test_run_prints_the_bursts_and_what_it_chose(wadai_command, tmp_path):
         "report.html",
         "run.json",
     }
+
+
+def test_a_story_is_printed_with_the_id_that_selects_its_posts(wadai_command):
+    posts_about(STRIKE, 300, 20).write_csv("more.csv")  # the later story ranks first
+    out = wadai_command("run posts.csv more.csv -o out")[1]
+    ids = re.findall(r"Story (\d+) · ", out)
+    assert ids == ["2", "1"]
+    _, wrote, said = wadai_command("posts out --story 1 -o first.csv")
+    assert wrote.startswith("Wrote 80 posts")
+    assert said.startswith("Story 1 has rank 2: ")
+
+
+def test_a_watch_speaks_the_chosen_language_and_the_folder_keeps_it(wadai_command):
+    burst = posts_about(STRIKE, 40, 20, days=0.01)
+    stream(burst, days=21).write_csv("live.csv")
+    _, out, said = wadai_command("watch out live.csv --replay --language ja")
+    assert "新着：話題 1" in out
+    assert f"通知{len(wadai.load('out').alerts)}件" in said
+    assert "話題1件" in wadai_command("watch out live.csv --replay")[2]
 
 
 def test_update_prints_new_bursts_as_json(wadai_command):

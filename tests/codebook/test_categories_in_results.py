@@ -185,5 +185,8 @@ def test_the_chart_has_a_band_and_line_for_each_group(result):
     drawn = [list(trace.y) for trace in figure.data[line - 2 : line + 1]]
     assert drawn == [north[name].to_list() for name in ("low", "high", "share")]
     assert len(figure.data) == 6 and len(result.plot_categories().data) == 12
+    weekly = wadai.category_shares(result.folder, "1w").filter(pl.col("column").is_null())
+    line = result.plot_categories("trains", bin="1w").data[-1]
+    assert list(line.y) == weekly.filter(category="trains")["share"].to_list()
     with pytest.raises(wadai.WadaiError, match="the nearest is 'side'"):
         result.plot_categories(by="sides")

@@ -82,6 +82,11 @@ def test_a_bar_leads_to_its_posts_which_save_as_the_command_writes_them(page):
     assert saved(page, "text=Save as CSV").read_bytes() == written
 
 
+def test_a_search_shows_all_that_it_finds_and_not_only_the_typical(page):
+    lines = go(page, "search?q=levee+OR+coffee").locator(".context mark").all_text_contents()
+    assert set(lines) == {"levee", "coffee"}
+
+
 def test_history_and_reload_bring_back_each_view(page):
     go(page, "search").fill("[name=q]", "(levee")
     page.keyboard.press("Enter")

@@ -33,6 +33,15 @@ def test_alerts_reach_a_service_in_order_though_it_refuses_at_first(tmp_path, ca
     assert b"s3cret" not in b"".join([*files, printed.encode(), caplog.text.encode()])
 
 
+def test_notices_are_in_the_chosen_language(tmp_path):
+    with Service(lambda visit: visit.answer(200, {})) as service:
+        wadai.watch(tmp_path, POSTS, replay=True, notify=service.at("/", "json"), language="ja")
+    assert [visit.query["title"] for visit in service.visits] == [
+        ["新着：話題 1"],
+        ["新着：話題 2"],
+    ]
+
+
 def test_what_a_service_missed_goes_out_once_with_the_next_watch(tmp_path, monkeypatch):
     monkeypatch.setattr(notifying, "PARTING", 0.2)
     status, taken = [503], []

@@ -1,5 +1,6 @@
 """One small result with everything that the page shows, made once for each process."""
 
+import copy
 import shutil
 import tempfile
 from functools import cache
@@ -56,6 +57,14 @@ def planted():
 
 def copy_of(folder):
     return Path(shutil.copytree(planted().folder, folder / "out"))
+
+
+def with_gap():
+    """As though a watch had missed the posts from 18:00 on 25 March to the end of the 27th."""
+    result = copy.copy(planted())
+    result.run = result.run | {"gaps": [["2025-03-25T22:00:00Z", "2025-03-28T04:00:00Z"]]}
+    result._check_unchanged = lambda: None
+    return result
 
 
 def story_of(word, result=None):

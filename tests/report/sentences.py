@@ -12,7 +12,9 @@ _IN_SCRIPTS = re.compile(r"""\b(?:say|phrase)\(\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|
 
 def sentences():
     found = []
-    for path in sorted([*SOURCE.glob("report/*.py"), *SOURCE.glob("cli/*.py")]):
+    for path in sorted(
+        path for own in ("report", "cli", "live") for path in SOURCE.glob(f"{own}/*.py")
+    ):
         calls = (n for n in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(n, ast.Call))
         for call in calls:
             is_say = ast.unparse(call.func) in ("say", "self") and call.args

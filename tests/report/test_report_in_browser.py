@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from report.browsing import chromium, drawn, expect, go, ranks, saved, saved_rows, tab
-from report.planted import FORMULA, MARKUP, planted, story_of
+from report.planted import FORMULA, MARKUP, planted, story_of, with_gap
 from typer.testing import CliRunner
 
 from wadai.cli import app
@@ -81,6 +81,27 @@ def test_a_story_zooms_to_minutes_by_keyboard_and_saves_what_is_shown(report):
     picture = ElementTree.parse(saved(report, ".tall >> text=SVG")).getroot()
     assert "America/New_York" in "".join(picture.itertext())
     assert saved(report, ".tall >> text=PNG").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_story_saves_its_bursts_and_moments_in_order(report):
+    flood = story_of("levee")
+    steps = saved_rows(go(report, f"story-{flood['story']}"), "section >> text=Save as CSV")
+    bursts = planted().bursts.filter(story=flood["story"]).sort("onset")
+    own = [(int(step["burst"]), int(step["posts"])) for step in steps if step["burst"]]
+    assert own == bursts.select("rank", "posts").rows()
+
+
+def test_a_gap_is_shaded_and_no_line_dips_through_it(browser, tmp_path):
+    for private in False, True:
+        (path := tmp_path / f"{private}.html").write_bytes(page.render(with_gap(), private=private))
+        with tab(browser, path.as_uri()) as report:
+            expect(report.locator(".tall .gap")).to_have_count(1)
+            expect(report.locator(".tall .readout")).to_contain_text("Posts were missed")
+            days = saved_rows(report, ".tall >> text=CSV")
+            missed = {day["since"][5:10]: day["missed"] for day in days if day["missed"] != "0"}
+            assert missed == {"03-25": "0.25", "03-26": "1", "03-27": "1"}
+            line = go(report, "tracked").locator(".expected").get_attribute("d")
+            assert line.count("M") == 2
 
 
 def test_a_finger_zooms_the_timeline_and_that_narrows_the_list(browser):

@@ -2,7 +2,7 @@ import copy
 
 import polars as pl
 import pytest
-from report.planted import planted, story_of
+from report.planted import planted, story_of, with_gap
 
 from wadai import WadaiError
 from wadai.report.notebook import burst_chart, line_chart, story_chart, timeline_chart, topic_chart
@@ -18,6 +18,12 @@ def test_the_timeline_shows_all_posts_and_names_the_top_stories():
     assert sum(lines["Posts"].y) == result.run["counts"]["posts"]
     assert sum(lines["In a story"].y) == result.stories["posts"].sum()
     assert lines[f"{flood['rank']}  {flood['label']}"].x[0] == flood["peak"].replace(tzinfo=None)
+
+
+def test_a_gap_is_shaded_in_the_charts_that_reach_it():
+    [gap] = timeline_chart(with_gap()).layout.shapes
+    assert (str(gap.x0), str(gap.x1)) == ("2025-03-25 18:00:00", "2025-03-28 00:00:00")
+    assert not story_chart(with_gap(), story_of("comet")["story"]).layout.shapes
 
 
 def test_a_story_and_a_burst_are_drawn_against_their_bands():

@@ -49,12 +49,20 @@ class Result(StoredResult):
         return burst_chart(self, rank)
 
     def plot_categories(
-        self, categories: str | Sequence[str] | None = None, by: str | None = None
+        self,
+        categories: str | Sequence[str] | None = None,
+        by: str | None = None,
+        bin: str | None = None,
     ) -> "Figure":
-        """Chart the categories' shares and intervals; with `by`, for a users' column's groups."""
+        """Chart the categories' shares and intervals; with `by`, for a users' column's groups.
+
+        `bin` gives another size of time bin than the run's, such as "1w" or "1mo".
+        """
+        from wadai.api.codebook import category_shares
         from wadai.report.category_chart import category_chart
 
-        return category_chart(self.categories, categories, by)
+        shares = self.categories if bin is None else category_shares(self.folder, bin)
+        return category_chart(shares, categories, by)
 
     def _repr_html_(self) -> str:
         from wadai.report.page import summary_html

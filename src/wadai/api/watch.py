@@ -26,6 +26,7 @@ from wadai.live.notifying import open_services
 from wadai.read.options import ReadOptions, normalise_options
 from wadai.read.sources import Source
 from wadai.read.streams import open_stream
+from wadai.report.language import choose_language
 from wadai.settings import Settings
 from wadai.store.categories import stored_codebook
 from wadai.store.contents import locate
@@ -45,6 +46,7 @@ def watch(
     keep: str | None = None,
     track: Sequence[str] = (),
     codebook: CodebookSource | None = None,
+    language: str | None = None,
     stop: threading.Event | None = None,
     n_jobs: int | None = None,
     verbose: bool = False,
@@ -64,7 +66,8 @@ def watch(
     caution : Lower gives earlier alerts and more of them; each step up asks ten times the evidence.
     keep : How much of the stream to store, such as "30d"; by default all.
     track : Words, phrases, #hashtags or queries to alert on, beside the result's own.
-    codebook : Categories to alert on and to measure, if the result has none yet.
+    codebook : Categories to measure, if the result has none yet, and to alert on by their seeds.
+    language : Of alerts and pages, "en" or "ja"; by default the result's or the locale's.
     stop : An event by which another thread ends the watch.
     n_jobs : The cores for updates of the folder; by default all.
     verbose : Whether to tell of reconnections, gaps and failures on standard error.
@@ -87,6 +90,7 @@ def watch(
         categories,
         subjects,
         open_services(as_list(notify)),
+        language=language and choose_language(language),
         replay=replay,
         caution=caution,
         keep=None if keep is None else _length(keep),

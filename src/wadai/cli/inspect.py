@@ -59,7 +59,7 @@ def inspect(
     _say(f"Dates:    {facts['first']:%Y-%m-%d %H:%M} to {facts['last']:%Y-%m-%d %H:%M} ({zone})")
     _say(f"Accounts: {facts['accounts']:,}")
     _say(f"Reposts:  {facts['reposts']:,}")
-    _say(f"Tagged:   {facts['tagged']:,}")
+    _say(f"Hashtags: in {facts['tagged']:,} of the posts")
     if len(names):
         _say(f"Names:    {', '.join(names)}")
     for note in log.notes:

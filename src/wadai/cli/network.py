@@ -10,7 +10,7 @@ from wadai.cli.options import Folder, output_file
 
 def network(
     folder: Folder,
-    story: Annotated[int, typer.Option(metavar="N", help="The story's id, from stories.csv.")],
+    story: Annotated[int, typer.Option(metavar="N", help="The story's id, which is not its rank.")],
     output: Annotated[Path, output_file("The .gexf file to write.")],
 ) -> None:
     """Write who replied to whom in a story, and who reposted whom, for Gephi."""

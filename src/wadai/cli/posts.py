@@ -20,7 +20,7 @@ _which = partial(option, "Which posts")
 def posts(
     context: typer.Context,
     folder: Folder,
-    story: Annotated[int | None, _which("N", "A story's id, from stories.csv.")] = None,
+    story: Annotated[int | None, _which("N", "A story's id, which is not its rank.")] = None,
     burst: Annotated[int | None, _which("RANK", "A burst's rank.")] = None,
     moment: Annotated[int | None, _which("N", "A moment's id.")] = None,
     theme: Annotated[int | None, _which("N", "A theme's own posts.")] = None,
@@ -47,7 +47,7 @@ def posts(
 
     from wadai.api.posts import batches, check_new_file, write_batches
     from wadai.api.result import load
-    from wadai.cli.summary import printable
+    from wadai.cli.summary import print_which_story, printable
     from wadai.report.language import Say
     from wadai.store.ordering import Ordering
     from wadai.store.selection import Posts, Selection
@@ -58,6 +58,8 @@ def posts(
     ordering = Ordering(Posts(load(folder)))
     n = ordering.length(selection, order, fold=fold)
     tables = batches(ordering, selection, order, fold=fold)
+    if story is not None:
+        print_which_story(ordering.posts.result, story)
     if output:
         first = next(tables)  # what can be refused is, before there is a file
         with output.open("xb") as file:

@@ -32,7 +32,7 @@ def run(
     ] = None,
     model: Annotated[str, option("Topics", "btm|hashtag-lda", "The topic model.")] = "btm",
     events: Annotated[
-        bool, option("Topics", None, "Find event topics beside BTM's themes.")
+        bool, option("Topics", None, "Find stories, with their bursts and moments.")
     ] = True,
     min_pool_posts: Annotated[
         int | None, option("Topics", "N", "hashtag-lda: the fewest posts of a pool.")
@@ -88,7 +88,7 @@ def run(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Find the topics and bursts of some posts, and write tables and a report."""
+    """Find the stories in some posts and who was talking, and write tables and a report."""
     result = wadai.analyze(
         posts,
         output,
@@ -154,7 +154,7 @@ def demo(
     if live:
         from wadai.cli.watch_demo import demo_live
 
-        demo_live(output, replace)
+        demo_live(output, replace, language)
         return
     from wadai.synthetic import generate
 

@@ -1,6 +1,7 @@
 """What the terminal shows of a result."""
 
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
     from wadai.api.result import Result
     from wadai.report.language import Say
+    from wadai.store.contents import StoredResult
 
 SHOWN = 15
 
@@ -42,7 +44,7 @@ def print_summary(result: "Result", folder: Path, *, updated: bool = False) -> N
         top = say("{what}; the top {n}", what=title, n=most) if most < len(rows) else title
         console.print(f"\n{top}:" if len(rows) else "\n" + say("{what}.", what=title))
         if len(rows):
-            console.print(_ranked_table(say, rows.head(most)))
+            console.print(_ranked_list(say, rows.head(most)))
     if len(result.codebook):
         from wadai.cli.codebook import print_categories
 
@@ -66,6 +68,12 @@ def print_erasure(result: "Result") -> None:
         print(printable(f"Your own {', '.join(kept)} may still hold them."))
 
 
+def print_which_story(result: "StoredResult", story: int) -> None:
+    """A rank that was given for an id selects another story, which would go unnoticed."""
+    rank, label = result.stories.filter(story=story).select("rank", "label").row(0)
+    print(printable(f"Story {story} has rank {rank}: {label}"), file=sys.stderr)
+
+
 def print_json(bursts: "pl.DataFrame") -> None:
     import polars.selectors as cs
 
@@ -80,31 +88,32 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def _ranked_table(say: "Say", rows: "pl.DataFrame") -> "Table":
-    from rich.table import Table
+def _ranked_list(say: "Say", rows: "pl.DataFrame") -> "Table":
+    """As on the page. A row gives the story's id, since that and not its rank selects its posts."""
+    from rich.table import Column, Table
     from rich.text import Text
 
-    moment = "%Y-%m-%d" + "\n%H:%M" * bool(rows["onset"].dt.strftime("%H%M").ne("0000").any())
-    counts = {"posts": say("Posts")}
-    if rows["accounts"].count():
-        counts["accounts"] = say("Accounts")
-    table = Table(box=None, pad_edge=False)
-    for place, name in enumerate([say("Rank"), say("Onset"), *counts.values(), say("× usual")]):
-        table.add_column(name.lower(), justify="left" if place == 1 else "right", no_wrap=True)
-    table.add_column(say("About").lower(), overflow="fold")
+    moment = "%Y-%m-%d" + " %H:%M" * bool(rows["onset"].dt.strftime("%H%M").ne("0000").any())
+    table = Table.grid(Column(justify="right"), Column(overflow="fold"), padding=(0, 2))
     for row in rows.iter_rows(named=True):
-        ratio = row["ratio"]
+        ratio, accounts = row["ratio"], row["accounts"]
+        times = ratio and (">999×" if ratio > 999 else f"{ratio:.{int(ratio < 10)}f}×")
         marks = [row["recurs"], "campaign" * row["campaign"], "still going" * row["ongoing"]]
         marked = [row["name"] or row["label"], *(f"({say.word(mark)})" for mark in marks if mark)]
-        table.add_row(
-            str(row["rank"]),
+        facts = [
+            row["story"] and say("Story {id}", id=str(row["story"])),
             row["onset"].strftime(moment),
-            *(f"{row[name] or 0:,}" for name in counts),
-            "" if ratio is None else ">999" if ratio > 999 else f"{ratio:.{int(ratio < 10)}f}",
-            Text(printable(" ".join(marked))).append(
-                "\n" + printable(row["headline"] or ""), "dim"
-            ),
-        )
+            say.posts(row["posts"]),
+            accounts and say("{n} account|{n} accounts", n=accounts),
+            times and say("{ratio} usual", ratio=times),
+        ]
+        lines = {
+            "bold": " ".join(marked),
+            "none": row["headline"],
+            "dim": " · ".join(filter(None, facts)),
+        }
+        texts = (Text(printable(line), style) for style, line in lines.items() if line)
+        table.add_row(str(row["rank"]), Text("\n").join(texts))
     return table
 
 

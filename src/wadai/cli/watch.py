@@ -2,12 +2,13 @@
 
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wadai.cli.options import Jobs, Words, split
+from wadai.cli.options import Jobs, Language, Words, split
 from wadai.cli.reading import with_reading
 from wadai.cli.summary import printable
 from wadai.read.options import ReadOptions
@@ -48,43 +49,55 @@ def watch(
         Words, typer.Option(metavar="WORD", help="Also alert on this word, #hashtag or query.")
     ] = None,
     codebook: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also alert on these categories.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Measure these categories, and alert on their seeds."),
     ] = None,
+    language: Language = None,
     jobs: Jobs = None,
 ) -> None:
     """Follow a stream, alert on new stories within minutes, and keep a result up to date."""
     from wadai.api.watch import watch as follow
+    from wadai.live.loop import language_for
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service is stopped so
+    spoken = language_for(folder.expanduser(), language)
     result = follow(
         folder,
         source,
         replay=replay,
-        on_alert=print_alert,
+        on_alert=partial(print_alert, spoken),
         notify=notify or (),
         caution=caution,
         keep=keep,
         track=split(track),
         codebook=codebook,
+        language=language,
         n_jobs=jobs,
         verbose=True,
         **reading,
     )
-    print_ending(result, folder)
+    print_ending(spoken, result, folder)
 
 
-def print_alert(alert: "Alert") -> None:
-    lines = f"{alert.title}, {alert.size}", alert.headline, alert.words
+def print_alert(language: str, alert: "Alert") -> None:
+    lines = " · ".join(alert.summary(language)), alert.headline, alert.words
     text = "\n    ".join(map(printable, dict.fromkeys(lines)))
     print(f"{alert.time:%Y-%m-%d %H:%M}  {text}", flush=True)
 
 
-def print_ending(result: "Result | None", folder: Path) -> None:
+def print_ending(language: str, result: "Result | None", folder: Path) -> None:
+    from wadai.report.language import Say
+
+    say = Say(language)
     if result is None:
-        print("No post came.", file=sys.stderr)
+        print(say("No post came."), file=sys.stderr)
         return
-    posts, stories = result.run["counts"]["posts"], len(result.stories)
-    print(
-        f"\n{folder} has {posts:,} posts and {stories:,} stories; see `wadai open {folder}`.",
-        file=sys.stderr,
+    held = [
+        say.posts(result.run["counts"]["posts"]),
+        say("{n} story|{n} stories", n=len(result.stories)),
+        say("{n} alert|{n} alerts", n=len(result.alerts)),
+    ]
+    ending = say(
+        "{folder} has {held}; see `wadai open {folder}`.", folder=folder, held=say.listed(held)
     )
+    print(f"\n{ending}", file=sys.stderr)

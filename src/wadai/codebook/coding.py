@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wadai.codebook.sheets import Sheet, read_sheets
+from wadai.codebook.sheets import Sheet, guarded, read_sheets
 from wadai.core.arrays import Bools
 from wadai.core.errors import WadaiError
 from wadai.core.spreadsheet import write_csv
@@ -51,7 +51,7 @@ def write_sheet(sample: str, posts: pl.DataFrame, names: Sequence[str], path: Pa
     empty.append(empty[0].alias(NONE))
     sheet = posts.select(keys.alias(KEY), "id", "text").hstack(empty)
     if path.suffix.lower() == ".csv":
-        write_csv(sheet.rename(lambda name: re.sub(r"^(?=[=+\-@＝＋－＠])", "'", name)), path)
+        write_csv(sheet.rename(guarded), path)
     else:
         path.write_bytes(_workbook(sheet))
     return sheet

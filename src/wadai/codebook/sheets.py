@@ -19,13 +19,13 @@ from wadai.read.formats.jsonfile import JsonFile
 from wadai.read.options import normalise_options
 from wadai.read.sources import Source, find_inputs
 
+_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
+
 
 class Sheet(NamedTuple):
     name: str
     header: list[str]
-    rows: dict[
-        int, list[str]
-    ]  # by the number that a spreadsheet shows; none is shorter than header
+    rows: dict[int, list[str]]  # by the number that a spreadsheet shows; none shorter than header
 
 
 def read_sheets(source: Source, score: Score) -> list[Sheet]:
@@ -83,7 +83,12 @@ def _text(cell: object) -> str:
     return "" if cell is None or cell != cell else str(cell)  # pandas has NaN for an empty cell
 
 
+def guarded(heading: str) -> str:
+    """Keep a spreadsheet from running a heading as a formula."""
+    return "'" * heading.startswith(_FORMULA_SIGNS) + heading
+
+
 def _typed(cell: str) -> str:
     """Drop the apostrophe that keeps a spreadsheet from running a cell as a formula."""
     cell = cell.strip()
-    return cell[1:] if cell[:1] == "'" and cell[1:2] in tuple("=+-@＝＋－＠") else cell
+    return cell[1:] if cell[:1] == "'" and cell[1:2] in _FORMULA_SIGNS else cell

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import IO, Annotated, Any, TypeAlias
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from wadai.api.posts import batches, write_batches
@@ -67,6 +68,15 @@ def _posts(snapshot: Snapshot, values: Values) -> object:
     }
 
 
+def _matches(snapshot: Snapshot, values: Values) -> object:
+    """Spread evenly over the matches, since typical ones would hide what else a query finds."""
+    selection = _selection(values)
+    rows = snapshot.posts.rows(selection)
+    n = min(_listing(values).size, len(rows))
+    posts = snapshot.posts.read(rows[(2 * np.arange(n) + 1) * len(rows) // max(2 * n, 1)])
+    return {"terms": sought(selection.query), "posts": posts.select(_SHOWN).sort("time", "id")}
+
+
 def _counts(snapshot: Snapshot, values: Values) -> object:
     edges = sorted(msgspec.convert(values, _Bars).edges)
     return {"posts": snapshot.measures.counts(_selection(values), edges)}
@@ -103,6 +113,7 @@ ANSWERS: dict[str, Callable[[Snapshot, Values], object]] = {
     ),
     "details": _details,
     "posts": _posts,
+    "matches": _matches,
     "counts": _counts,
     "series": lambda snapshot, values: snapshot.measures.series(_selection(values).query),
     "summary": lambda snapshot, values: snapshot.measures.summary(_selection(values)),

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from wadai.codebook.coding import KEY, NONE, heading
+from wadai.codebook.sheets import guarded
 from wadai.core.errors import WadaiError
 from wadai.core.spreadsheet import write_csv
 from wadai.explorer.snapshot import Snapshot
@@ -80,5 +81,4 @@ class CodingSheet:
 
 
 def _column(category: str) -> str:
-    """A heading must not be run as a formula."""
-    return "'" * category.startswith(tuple("=+-@＝＋－＠")) + heading(category)
+    return guarded(heading(category))

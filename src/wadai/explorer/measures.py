@@ -52,7 +52,8 @@ class Measures:
         rows, weights = self.posts.rows(selection), self.ordering.telling_words(selection)
         best = np.argsort(-weights, kind="stable")[: 2 * N_WORDS]
         best, corpus = best[weights[best] > 0], self.posts.corpus
-        asked = {term.lower().replace(" ", "_") for term in sought(selection.query)}
+        terms = [term.lower().split() for term in sought(selection.query)]
+        asked = {word for words in terms for word in (*words, "_".join(words))}
         forms = zip(corpus.spellings.gather(best), corpus.vocabulary.gather(best), strict=True)
         sizes = np.bincount(self.posts.label("story")[rows] + 1)[1:]
         stories = pl.DataFrame({"story": np.arange(len(sizes)), "posts": sizes})

@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from wadai.core.arrays import Bools
 from wadai.live.files import OWN, replace_file
+from wadai.report.language import Say
 from wadai.store.layout import Store
 
 FILE = "alerts.jsonl"
@@ -42,15 +43,14 @@ class Alert(msgspec.Struct, kw_only=True):
     url: str | None = None
     sources: list[Source] = []
 
-    @property
-    def title(self) -> str:
-        about = self.track or self.category or f"story {self.story}"
-        return f"{'New' if self.kind == 'new' else 'Escalation'}: {about}"
-
-    @property
-    def size(self) -> str:
-        accounts = f" by {self.accounts:,} accounts" if self.accounts else ""
-        return f"{self.posts:,} posts{accounts} since {self.onset:%H:%M}"
+    def summary(self, language: str = "en") -> tuple[str, str]:
+        """Return a title, and a phrase on the size, in "en" or "ja"."""
+        say = Say(language)
+        about = self.track or self.category or say("story {id}", id=str(self.story))
+        new, escalation = say("New: {what}", what=about), say("Escalation: {what}", what=about)
+        size = say.posts(self.posts, self.accounts)
+        since = say("{size} since {time}", size=size, time=f"{self.onset:%H:%M}")
+        return new if self.kind == "new" else escalation, since
 
     def without(self, gone: set[str]) -> "Alert":
         """Take out what only some posts gave. The headline is from the first of the `sources`."""

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -33,9 +34,16 @@ from wadai.live.storing import Order, store_journal, updating
 from wadai.read.batch import Batch
 from wadai.read.deletions import Deletions
 from wadai.read.streams import Arrival, Cursor, Stream
+from wadai.report.language import choose_language
 from wadai.settings import Settings
+from wadai.store.edits import Edits
 from wadai.store.layout import ENTRIES, Store
 from wadai.text.tokenizer import Tokenizer
+
+
+def language_for(folder: Path, given: str | None) -> str:
+    """Alerts are in the language that is given, or else in the result's, or the locale's."""
+    return choose_language(given or Edits.read(readable(folder)).language)
 
 
 @dataclass
@@ -46,6 +54,7 @@ class Watch:
     codebook: Codebook | None
     subjects: Subjects
     services: list[Any]
+    language: str | None
     replay: bool
     caution: float
     keep: int | None
@@ -61,12 +70,15 @@ class Watch:
                 stream = self._open(stack)
                 recovered = self._resume()
             forget_others(self.folder, len(self.services))
+            language = language_for(self.folder, self.language)
             notifiers = [
-                stack.enter_context(Notifier(service, number, self.folder, self.say))
+                stack.enter_context(Notifier(service, number, self.folder, language, self.say))
                 for number, service in enumerate(self.services, 1)
             ]
             settings = asdict(self.settings), self.codebook
-            order = Order(str(self.folder), stream.name, *settings, self.keep, self.n_jobs)
+            order = Order(
+                str(self.folder), stream.name, *settings, self.keep, self.n_jobs, self.language
+            )
             self.say(f"{'Replaying' if self.replay else 'Watching'} {stream.name}.")
             try:
                 for alert in recovered:
@@ -179,7 +191,8 @@ class Watch:
                     "Posts over an hour old are stored, but only --replay alerts on them."
                 )
         for gap in arrival.gaps:
-            self.say(f"Posts from {gap.start:%F %T} to {gap.end:%F %T} UTC were missed.")
+            start, end = (moment.astimezone(ZoneInfo(self.settings.tz)) for moment in gap)
+            self.say(f"Posts from {start:%F %T} to {end:%F %T %Z} were missed.")
             standing.gaps.append(gap)
         self._journal.add(arrival, standing)
         self._journal.commit(standing)

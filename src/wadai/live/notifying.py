@@ -12,17 +12,19 @@ from urllib.parse import quote
 from wadai.core.errors import WadaiError
 from wadai.live.alerts import Alert, AlertLog
 from wadai.live.files import OWN, replace_file
+from wadai.report.language import Say
 
 FIRST_WAIT, LONGEST_WAIT, PATIENCE, PARTING = 1.0, 60.0, 3600.0, 15.0  # seconds
 # Services differ in what they take for a mention or for markup, so each sign gets a lookalike.
 _HARMLESS = str.maketrans("@<>&*_~`|[]\\", "＠‹›＆∗＿∼ˋ∣［］＼")
 
 
-def message(alert: Alert) -> tuple[str, str]:
+def message(alert: Alert, language: str = "en") -> tuple[str, str]:
     """Return a title and a body in which nothing that people wrote can act."""
+    say, (title, size) = Say(language), alert.summary(language)
     title, *lines = (
         "".join(filter(str.isprintable, text)).translate(_HARMLESS)
-        for text in (alert.title, f"“{alert.headline}”", f"Words: {alert.words}", alert.size)
+        for text in (title, f"“{alert.headline}”", say("Words: {words}", words=alert.words), size)
     )
     if alert.url and re.match("https?://", alert.url):
         lines.append(quote(alert.url, safe=":/?=%"))
@@ -49,7 +51,10 @@ def open_services(addresses: Sequence[str]) -> list[Any]:
 class Notifier:
     """Sends to one service in a thread, in order, and remembers how far it has come."""
 
-    def __init__(self, service: Any, number: int, folder: Path, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, service: Any, number: int, folder: Path, language: str, say: Callable[[str], None]
+    ) -> None:
+        self._language = language
         self._service, self._say, self._log = service, say, AlertLog(folder)
         self._name, self._sent = f"Address {number} of --notify", _mark(folder, number)
         self._waiting: queue.SimpleQueue[Alert | None] = queue.SimpleQueue()
@@ -103,7 +108,7 @@ class Notifier:
             replace_file(self._sent, b"%d" % alert.alert)
 
     def _deliver(self, alert: Alert) -> bool:
-        title, body = message(alert)
+        title, body = message(alert, self._language)
         return bool(self._service.notify(title=title, body=body, body_format="text"))
 
 

@@ -42,6 +42,7 @@ class Order(msgspec.Struct):
     codebook: Codebook | None  # for a result that has none
     keep: int | None
     n_jobs: int | None
+    language: str | None = None  # for the pages, in place of the result's
 
 
 @dataclass
@@ -92,12 +93,15 @@ def store_journal(order: Order) -> None:
         with revising(folder, first) as (old, draft):
             old.settings = replace(old.settings, track=order.settings["track"])
             old.codebook = old.codebook or order.codebook
+            old.edits = replace(old.edits, language=order.language or old.edits.language)
             if old.store and standing.began_result and has_outgrown_themes(old):
                 backlog.files, claims = old.store.parts + files, stories_by_post(old)
                 start = without_posts(old)
             else:
                 start, claims = trim(old, since, draft), {}
             state = Watched(**vars(start), folder=folder, draft=draft.folder, claims=claims)
+            if standing.gaps:
+                state.run = state.run | {"gaps": msgspec.to_builtins(standing.gaps)}
             run_job([backlog], {"tz": state.settings.tz}, state, draft, workers)
             _amend_record(draft, take_story_numbers(folder, 0))
             start.corpus = state.corpus = None  # Windows cannot move a mapped file

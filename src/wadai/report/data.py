@@ -99,6 +99,7 @@ def _overview(view: View, private: Private | None) -> dict[str, object]:
         "zone": view.zone,
         "bin": view.width,
         "edges": pl.concat([timeline["time"], closing]).dt.epoch("s").to_list(),
+        "gaps": [[round(end.timestamp()) for end in gap] for gap in view.gaps],
         "totals": timeline.drop("time"),
         "counts": run["counts"] | {name: len(getattr(view, name)) for name in _COUNTED},
         "sentences": {code: _sentences(Say(code), view, private) for code in LANGUAGES},

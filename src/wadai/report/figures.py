@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 Spec: TypeAlias = dict[str, Any]
 
 INK, MUTED, RULE = "#1d1c1a", "#66625b", "#e6e3dc"
-ORDINARY, BURST, USUAL, BAND = "#c7c3ba", "#c93c16", "#2f6288", "#d9e6f0"
+ORDINARY, BURST, USUAL, BAND, GAP = "#c7c3ba", "#c93c16", "#2f6288", "#d9e6f0", "#f7ecc8"
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 FONT = (

@@ -46,8 +46,10 @@ class Say:
         """Translate a value, such as a reason to skip a row, if its Japanese is known."""
         return japanese().get(english, english) if self.language == "ja" else english
 
-    def posts(self, n: float) -> str:
-        return self("{n} post|{n} posts", n=round(n))
+    def posts(self, n: float, accounts: int = 0) -> str:
+        posts = self("{n} post|{n} posts", n=round(n))
+        both = self("{posts} from {n} account|{posts} from {n} accounts", posts=posts, n=accounts)
+        return both if accounts else posts
 
     def listed(self, items: list[str]) -> str:
         if self.language == "ja":

@@ -54,6 +54,8 @@ def _posts(say: Say, run: Run) -> Iterator[str]:
         yield say("Of {read} rows read, we skipped {n}.", read=counts["read"], n=skipped)
     if run.get("updates", counts["added"] != counts["posts"]):
         yield say("The posts came in more than one batch, and the model was updated with each.")
+    if n := len(run.get("gaps", ())):
+        yield say("Posts were missed in {n} gap.|Posts were missed in {n} gaps.", n=n)
 
 
 def _words(say: Say, run: Run) -> Iterator[str]:

@@ -159,6 +159,13 @@ def _volume(view: View, table: pl.DataFrame, title: str, inside_name: str) -> go
         barmode="overlay",
         bargap=0.15,
     )
+    first, last = table["time"][[0, -1]]
+    gaps = [(max(start, first), end) for start, end in view.gaps if start <= last and first < end]
+    look = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "line_width": 0}
+    look |= {"fillcolor": figures.GAP, "name": "Posts were missed", "legendgroup": "gaps"}
+    for place, gap in enumerate(gaps):
+        x0, x1 = (end.replace(tzinfo=None) for end in gap)
+        figure.add_shape(**look, x0=x0, x1=x1, showlegend=not place)
     return _titled(figure, title)
 
 

@@ -41,7 +41,10 @@ _CHOICES = {
     *("model", "detector", "bin", "tz"),
     *("hashtag_counting", "lda_inference", "japanese"),
 }
-_OF_THE_RUN = ("format_version", "wadai_version", "chosen", "updates", "counts", "first", "last")
+_OF_THE_RUN = (
+    *("format_version", "wadai_version", "chosen", "updates"),
+    *("counts", "first", "last", "gaps"),
+)
 _SHORTEST_INSIDE = 6  # bytes; a shorter name is inside too many ordinary words to point at anyone
 _MOST_WORDS_OF_A_NAME = 4
 _WORD = re.compile(r"[^\s,]+")

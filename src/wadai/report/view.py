@@ -1,6 +1,8 @@
 """A result as its reader asked to see it: with her names, and without what she has hidden."""
 
 from collections.abc import Collection
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -26,6 +28,10 @@ class View:
         check_topics(result, [*names, *hidden])
         self.width: str = result.run["settings"]["bin"]
         self.zone: str = result.run["settings"]["tz"]
+        self.gaps = [  # in which a watch missed posts
+            [datetime.fromisoformat(end).astimezone(ZoneInfo(self.zone)) for end in gap]
+            for gap in result.run.get("gaps", [])
+        ]
 
         is_hidden, is_theme = pl.col("topic").is_in(hidden), pl.col("kind") == "theme"
         name = pl.col("topic").replace_strict(names, default=None, return_dtype=pl.String)

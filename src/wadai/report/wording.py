@@ -41,10 +41,7 @@ def chosen(say: Say, run: Run, setting: str, value: str) -> str:
 
 
 def posts_and_accounts(say: Say, run: Run) -> str:
-    posts, n = say.posts(run["counts"]["posts"]), run["counts"]["accounts"]
-    return (
-        say("{posts} from {n} account|{posts} from {n} accounts", posts=posts, n=n) if n else posts
-    )
+    return say.posts(run["counts"]["posts"], run["counts"]["accounts"])
 
 
 def title(say: Say, view: View) -> str:

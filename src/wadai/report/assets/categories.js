@@ -106,7 +106,7 @@ export async function categoryPage(category) {
     return [
       name,
       [
-        table("ruled shares", [written("b", name), "", say("Share of its posts"), say("Posts")], groups.map(line)),
+        table("ruled shares", [written("b", name), "", say("Of the group's posts"), say("Posts")], groups.map(line)),
         lines.length > 0 && shareChart(lines, category),
         wordingCards(
           words.map(([, some]) => [some[0].group, some]),

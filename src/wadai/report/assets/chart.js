@@ -72,6 +72,7 @@ export function chart({ name, title, home = wholeSpan(), marks = () => [], views
       bars.layers.toReversed().map(entry),
       bars.expected && el("span", {}, el("i.swatch.dashed"), say("Expected"), level),
       bars.upper && bar === null && el("span", {}, swatch("band"), say("Usual range")),
+      bars.missed && (bar === null || bars.missed[bar] > 0) && el("span", {}, swatch("gap"), say("Posts were missed")),
     );
   }
 
@@ -175,6 +176,7 @@ export function chart({ name, title, home = wholeSpan(), marks = () => [], views
       ]),
       ["expected", bars.expected],
       ["upper", bars.upper],
+      ["missed", bars.missed],
     ].filter(([, values]) => values);
     const line = (next, bar) => [
       stamp(bars.edges[bar]),

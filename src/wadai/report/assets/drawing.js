@@ -4,7 +4,7 @@ import { placeIn, ticksOf } from "./clock.js";
 import { groupBy, largest, sum } from "./data.js";
 import { languageOf, svg } from "./dom.js";
 import { LANE, placeFlags } from "./flags.js";
-import { percent, whole } from "./language.js";
+import { percent, say, whole } from "./language.js";
 
 const MARGIN = { left: 46, right: 12, top: 8, bottom: 38 };
 
@@ -19,7 +19,7 @@ function scaleSteps(highest, least) {
 
 /** Return the picture, with `x` (from a time), `timeAt` (from a pixel) and `y` (from a value). */
 export function draw(bars, { width, height, marks, look }) {
-  const { edges, layers, expected, upper } = bars;
+  const { edges, layers, expected, upper, gaps, missed } = bars;
   const [first, last] = [edges[0], edges.at(-1)];
   const [left, right, floor] = [MARGIN.left, width - MARGIN.right, height - MARGIN.bottom];
   const x = (time) => left + ((time - first) / (last - first)) * (right - left);
@@ -58,6 +58,13 @@ export function draw(bars, { width, height, marks, look }) {
         return high > lows[bar] ? `M${from + space} ${low}V${Math.min(y(high), low - 1)}H${to - space}V${low}z` : "";
       })
       .join("");
+  // A line breaks off at a gap, where it would dip as though nobody had posted.
+  const known = (values) => values.map((value, bar) => (missed && missed[bar] > 0.5 ? null : value));
+  const gap = ([start, end]) => [
+    svg("path", { class: "gap", d: `M${x(start)} ${floor}V${roof}H${x(end)}V${floor}z` }),
+    x(end) - x(start) > 36 &&
+      svg("text", { x: x((start + end) / 2), y: roof + 16, "text-anchor": "middle" }, say("Gap")),
+  ];
   const steps = (values) =>
     values
       .map((value, bar) =>
@@ -80,7 +87,7 @@ export function draw(bars, { width, height, marks, look }) {
           svg("path", {
             class: edges.length > 200 ? "line thin" : "line",
             style: `stroke: var(--${layer.colour})`,
-            d: line(layer.share ?? layer.values),
+            d: line(layer.share ?? known(layer.values)),
           }),
         ]
       : svg("path", { style: `fill: var(--${layer.colour})`, d: boxes(tops[place], bases[place], 0.08) });
@@ -119,6 +126,7 @@ export function draw(bars, { width, height, marks, look }) {
   const picture = svg(
     "svg",
     { width, height },
+    gaps.map(gap),
     upper &&
       svg("path", {
         class: "band",
@@ -130,7 +138,7 @@ export function draw(bars, { width, height, marks, look }) {
       }),
     scaleSteps(highest, layers[0].share ? 0.001 : 1).map(level),
     layers.map(plotted),
-    expected && svg("path", { class: "expected", d: steps(expected) }),
+    expected && svg("path", { class: "expected", d: steps(known(expected)) }),
     ticksOf(first, last, (right - left) / 62).map(tick),
     flags.map(flag),
   );

@@ -9,7 +9,8 @@ const translations = language === "ja" ? JSON.parse(document.getElementById("jap
 export const whole = new Intl.NumberFormat(locale, { maximumFractionDigits: 0 }).format;
 const tenths = new Intl.NumberFormat(locale, { maximumFractionDigits: 1 }).format;
 export const rough = (value) => (value < 10 ? tenths(value) : whole(value));
-export const percent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${rough(share * 100)}%`);
+export const percent = (share) =>
+  share > 0 && share < 0.001 ? "<0.1%" : `${(share * 100).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
 export const times = (ratio) => (ratio == null ? "" : ratio > 999 ? ">999×" : `${rough(ratio)}×`);
 
 /** Word a sentence, as a list of parts, since a blank may be filled with an element. */

@@ -2,7 +2,7 @@
 
 import { link, route, state, watch } from "./address.js";
 import { chart } from "./chart.js";
-import { spanOf, unstamp } from "./clock.js";
+import { DAY, lengthOf, spanOf, unstamp } from "./clock.js";
 import { data, nameOf, rows, titleOf } from "./data.js";
 import { control, el, fill, joined, latest, note, notice, pageNumber, pager, tag, written } from "./dom.js";
 import { sparkline } from "./drawing.js";
@@ -51,7 +51,7 @@ export function listRow(row) {
   const title = titleOf(row);
   const subtitle = row.name ? (row.headline ?? row.label) : row.label;
   const facts = [
-    spanOf(row.onset, row.end),
+    spanOf(row.onset, row.end, lengthOf(data.bin) < DAY ? "minute" : "day"),
     counted(row.posts, selectionFor(row)),
     row.ratio != null && el("span.unbroken", {}, say("{ratio} usual", { ratio: times(row.ratio) })),
   ];

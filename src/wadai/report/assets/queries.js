@@ -86,7 +86,7 @@ function findings(query, place, alone) {
     const selection = { query, since, until };
     const [summary, sample] = await Promise.all([
       ask("summary", selection),
-      ask("posts", { ...selection, order: "typical", fold: "", size: alone ? 12 : 5 }),
+      ask("matches", { ...selection, size: alone ? 12 : 5 }),
     ]);
     const stories = rows(summary.stories).flatMap((row) =>
       storyById(row.story)
@@ -122,7 +122,12 @@ function findings(query, place, alone) {
     return [
       title,
       size,
-      section(say("In context"), null, inContext(rows(sample.posts), sample.terms), all),
+      section(
+        say("In context"),
+        say("An even sample of the matches."),
+        inContext(rows(sample.posts), sample.terms),
+        all,
+      ),
       el(
         alone ? "div.columns" : "div",
         {},

@@ -4,7 +4,7 @@
 // may have `stored` counts, `{ unit, times, values }`, which serve only edges that they fit.
 
 import { DAY, edgesOf, lengthOf, placeIn, UNITS } from "./clock.js";
-import { ask, data } from "./data.js";
+import { ask, data, sum } from "./data.js";
 
 /** Read one column of a series that starts at `series.start` and follows the run's bins. */
 export function onBins(series, column) {
@@ -82,9 +82,17 @@ export async function barsOf({ layers, usual, mostBars = Infinity }, span, width
   };
   const counted = await Promise.all(layers.filter((layer) => isCountable(layer, unit)).map(count));
   const level = (column) => levelBetween(onBins(usual, column), edges);
+  const gaps = data.gaps
+    .map(([start, end]) => [Math.max(start, edges[0]), Math.min(end, edges.at(-1))])
+    .filter(([start, end]) => start < end);
+  const missedShare = (next, bar) =>
+    sum(gaps.map(([start, end]) => Math.max(0, Math.min(end, next) - Math.max(start, edges[bar])))) /
+    (next - edges[bar]);
   return {
     unit,
     edges,
+    gaps,
+    missed: gaps.length > 0 && edges.slice(1).map(missedShare),
     layers: counted,
     expected: usual && level("expected"),
     upper: usual && unit === data.bin && level("upper"),

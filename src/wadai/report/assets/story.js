@@ -21,7 +21,7 @@ import {
   themeLink,
   whoSection,
 } from "./parts.js";
-import { copyButton } from "./saving.js";
+import { copyButton, saveButton } from "./saving.js";
 import { onBins } from "./series.js";
 
 const MOST_IN_ORDER = 12; // bursts and moments shown until the reader asks for all
@@ -180,13 +180,15 @@ function inOrder(row, tables, home) {
     const largestOf = (some) => some.toSorted((a, b) => b.posts - a.posts).slice(0, MOST_IN_ORDER / 2);
     const few = new Set([...largestOf(within.filter(isBurst)), ...largestOf(within.filter((step) => !isBurst(step)))]);
     const kept = state("all") || within.length <= MOST_IN_ORDER ? within : [...few];
+    const columns = ["onset", "end", "burst", "moment", "posts", "accounts", "headline", "label"];
+    const records = () => within.toSorted((a, b) => a.onset - b.onset).map((step) => ({ ...step, burst: step.rank }));
     const more =
       kept.length < within.length &&
       tool(say("These are the largest. Show all {n}", { n: within.length }), () => change({ all: 1 }));
     fill(
       list,
       el("ol.steps", {}, kept.toSorted((a, b) => a.onset - b.onset).map(item)),
-      more,
+      el("p.tools.actions", {}, more, within.length > 0 && saveButton(`story-${row.story}-steps`, columns, records)),
       !within.length && note(say("None in the span that the chart shows.")),
     );
   });
