@@ -124,7 +124,7 @@ def moments():
 
 
 def _plainly(query):
-    """Match a query by regular expressions alone: whole words, in any case and with any inflection."""
+    """Match a query by regular expressions alone: whole words, in any case or inflection."""
     terms = [re.findall(r'"[^"]+"|[^\s()]+', term) for term in query.split(" OR ")]
     whole = r"(?i)(?:^|\W){}(?:e?[sd]|ing)?\b"
     says = [[whole.format(re.escape(word.strip('"'))) for word in term] for term in terms]

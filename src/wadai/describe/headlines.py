@@ -9,7 +9,10 @@ _TRIMMINGS = r"https?://\S+|(?m)^(?:\s*(?:RT\s+)?\.?@[\w.@-]+:?)+|(?m)(?:\s+[#�
 _ENDING = r"""((?:(?:[\p{Ll}\d)-]{3}|\p{Lu}{4})[.…]+|[!?])["”’]?\s|[。！？]+」?)"""
 _FINISHED = r"[.!。！]$"
 _OF_ONESELF = r"(?i)\b(?:i|my|me|we|our|you|your)\b|[私僕俺我]"
-_LEANING = r"^(?i:he|she|they|it|his|her|their|th[eo]se|that|this (?:is|was|will|would|bill)|and|but|so)\b|^\p{Ll}+ |^[•*・]"
+_LEANING = (
+    r"^(?i:he|she|they|it|his|her|their|th[eo]se|that|this (?:is|was|will|would)|and|but|so)\b"
+    r"|^\p{Ll}+ |^[•*・]"
+)
 _REPORTING = (
     r"(?i)\b(?:today|tonight|yesterday|this (?:morning|week|day)|just|breaking)\b|速報|本日|今日"
 )
