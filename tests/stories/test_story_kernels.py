@@ -46,7 +46,7 @@ def test_a_seed_counts_distinct_accounts(posts):
     for place, time in enumerate(posts.time):
         for word in words_at(posts, place):
             authors[word, time // DAY].add(posts.index.author[place])
-    seeds = find_seeds(posts, "1d", ONE)
+    seeds = find_seeds(posts, ["1d"], ONE)
     cells = zip(seeds.word, posts.time[seeds.start] // DAY, strict=True)
     assert seeds.support.tolist() == [len(authors[cell]) for cell in cells]
     assert posts.corpus.vocabulary[int(seeds.word[seeds.log_p.argmin()])] in FLOOD

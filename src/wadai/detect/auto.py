@@ -4,7 +4,7 @@ import numpy as np
 
 from wadai.core import parameters
 from wadai.core.arrays import Bools, Floats
-from wadai.detect.baseline import Baseline, Cells, pool, predict
+from wadai.detect.baseline import Baseline, Cells, by_runs, pool, predict
 from wadai.detect.exposure import by_activity, by_time
 from wadai.detect.history import History, bins_in_a_day
 from wadai.detect.series import Counts, Detection, Runs, tabulate_runs
@@ -64,7 +64,7 @@ def _judge_all(counts: Counts, evidence: Floats, min_ratio: float) -> Floats:
 def _baseline(values: Floats, history: History) -> Baseline:
     series, bins = np.divmod(np.arange(values.size), values.shape[1])
     estimates = predict(Cells(series, bins, values.ravel()), np.ones(values.size, bool), history)
-    return pool(estimates, series, bins, history)
+    return pool(by_runs(estimates, series, history.period[bins]))
 
 
 def _judge(

@@ -36,6 +36,23 @@ class Baseline(NamedTuple):
         return Baseline(*(column[cells] for column in self))
 
 
+class Estimates(NamedTuple):
+    """What each series says of itself. A run is one series in one period."""
+
+    cells: Floats  # cells × (usual, present, doubt, the periods that are like its own)
+    run: Ints  # by cell
+    moments: Floats  # runs × `_moments` of periods, and of bins
+    period: Ints  # by run
+
+    @property
+    def present(self) -> Floats:
+        return self.cells[:, 1]
+
+    def only(self, cells: Array) -> "Estimates":
+        """Keep some cells. The others still inform their dispersions."""
+        return self._replace(cells=self.cells[cells], run=self.run[cells])
+
+
 def predict(cells: Cells, wanted: Bools, history: History) -> Floats:
     """Return a row of estimates for each wanted cell, from its own series alone."""
     estimates = np.empty((np.count_nonzero(wanted), 10))
@@ -49,29 +66,36 @@ def predict(cells: Cells, wanted: Bools, history: History) -> Floats:
     return estimates
 
 
-def pool(estimates: Floats, series: Ints, bins: Ints, history: History) -> Baseline:
-    """Complete `predict`'s rows: each dispersion moves towards those of series of like size.
+def by_runs(rows: Floats, series: Ints, period: Ints) -> Estimates:
+    """Gather what `predict`'s rows say of a dispersion, for each series in each period."""
+    changes = (np.diff(series, prepend=-1) != 0) | (np.diff(period, prepend=-1) != 0)
+    run, first = np.cumsum(changes) - 1, np.flatnonzero(changes)
+    # The bins of a day each have their own history, and so add up what they know.
+    n_bins = np.bincount(run)
+    own, mean, freedom = (np.bincount(run, moment) for moment in rows.T[7:])
+    moments = np.column_stack([rows[first, 4:7], own / n_bins, mean / n_bins, freedom])
+    return Estimates(rows[:, :4], run, moments, period[first])
+
+
+def pool(*parts: Estimates) -> Baseline:
+    """Complete some estimates: each dispersion moves towards those of series of like size.
 
     Only cells of one period inform each other, so that nothing later has a say.
     """
-    usual, present, doubt, *moments, n_alike = estimates.T
-    period = history.period[bins]
-    changes = (np.diff(series, prepend=-1) != 0) | (np.diff(period, prepend=-1) != 0)
-    run, first = np.cumsum(changes) - 1, np.flatnonzero(changes)
-    own, mean, freedom = (moment[first] for moment in moments[:3])
-    of_days = _shrink(own, mean, freedom, period[first])
-    # The bins of a day each have their own history, and so add up what they know.
-    n_bins = np.bincount(run)
-    own, mean, freedom = (np.bincount(run, moment) for moment in moments[3:])
-    of_bins = _shrink(own / n_bins, mean / n_bins, freedom, period[first])
+    cells, run, moments, period = map(np.concatenate, zip(*parts, strict=True))
+    sizes = np.array([(len(part.run), len(part.period)) for part in parts])
+    run += np.repeat(np.cumsum(sizes[:, 1]) - sizes[:, 1], sizes[:, 0])
+    of_days, of_bins = (_shrink(some, period) for some in (moments.T[:3], moments.T[3:]))
     dispersion, freedom = np.where(of_days[0] > of_bins[0], of_days, of_bins)[:, run]
+    usual, present, doubt, n_alike = cells.T
     return Baseline(
         usual, present, doubt + dispersion / np.maximum(n_alike, 1), dispersion, freedom
     )
 
 
-def _shrink(own: Array, mean: Array, freedom: Array, period: Ints) -> Floats:
+def _shrink(moments: Floats, period: Ints) -> Floats:
     """Return dispersions and their freedom, having weighed in those of like size and period."""
+    own, mean, freedom = moments
     # Counts of about one say little of a dispersion, however many they are.
     weight = freedom * np.square(mean / (mean + 1)) + 1e-9
     size = np.digitize(mean, [1, 10])
@@ -171,7 +195,7 @@ def _predict(
     prior_weight: float,
     out: Floats,
 ) -> None:
-    """Fill a row for each wanted cell: usual, present, doubt, `_moments` of periods and bins."""
+    """Fill a row for each wanted cell: the `Estimates` of it, then two sets of `_moments`."""
     exposure, width = history.exposure, max(history.references.shape[1], n_present, 4)
     by_bin, by_period = np.zeros(exposure.size), np.zeros(history.origins.size)
     period_exposure = np.zeros(by_period.size)
@@ -200,7 +224,7 @@ def _predict(
             period = history.period[t]
             references, slot = history.references[period], t - history.origins[period]
             if period == latest:
-                for column in range(3, 6):  # a slice's assignment takes seconds to compile
+                for column in range(4, 7):  # a slice's assignment takes seconds to compile
                     out[row, column] = out[row - 1, column]
             else:
                 for i, other in enumerate(references):
@@ -208,20 +232,20 @@ def _predict(
                 seen, exposed = _gather(
                     references, by_period, period_exposure, sample, outlier_ratio
                 )
-                _moments(sample, alike, out[row, 3:6])
+                _moments(sample, alike, out[row, 4:7])
                 latest, level, evidence = period, (seen + unseen) / exposed, seen + unseen
 
             # The same time of day, which the whole days' level steadies where it has few counts.
             same = _same_time(history, references, slot, places)
             seen, exposed = _gather(same, by_bin, exposure, sample, outlier_ratio)
-            _moments(sample, alike, out[row, 6:9])
+            _moments(sample, alike, out[row, 7:])
             weight = min(prior_weight, evidence)
             usual = (seen + weight) / (exposed + weight / level)
-            own_seen = own_exposed = out[row, 9] = 0.0
+            own_seen = own_exposed = out[row, 3] = 0.0
             for i in range(references.size):
                 own_seen += alike[i] * sample[0, i]
                 own_exposed += alike[i] * sample[1, i]
-                out[row, 9] += (1.0 if alike[i] else unlike) * (sample[1, i] > 0)
+                out[row, 3] += (1.0 if alike[i] else unlike) * (sample[1, i] > 0)
             usual = max(usual, (own_seen + weight) / (own_exposed + weight / usual))
             same = _same_time(history, history.same_weekdays[period], slot, places)
             usual = max(usual, _weekly_rate(same, by_bin, exposure))

@@ -12,12 +12,12 @@ from wadai.core import parameters as finder
 from wadai.core.arrays import Bools, Floats, Ints
 from wadai.core.bins import DAY
 from wadai.core.kernels import kernel
-from wadai.detect.baseline import Baseline, Cells, pool, predict
+from wadai.detect.baseline import Baseline, by_runs, pool, predict
 from wadai.detect.history import History
 from wadai.detect.significance import log_chance
 from wadai.live import parameters
 from wadai.live.memory import Recent
-from wadai.stories.seeds import count_support
+from wadai.stories.seeds import Uses
 from wadai.stories.stream import Index
 from wadai.text.tokens import take_rows
 
@@ -98,11 +98,9 @@ def _baselines(
     is_new = (np.diff(word, prepend=-1) != 0) | (np.diff(at, prepend=-1) != 0)
     words, series = np.unique(word[is_new], return_inverse=True)
     word_starts, places = take_rows(index.word_starts, index.places, words)
-    cells = Cells._make(np.empty(len(places), kind) for kind in (np.int64, np.int64, np.float64))
     own = index._replace(word_starts=word_starts, places=places)
-    latest = np.zeros(index.author.max() + 1, np.int64)
-    n, _ = count_support(own, bins, 0, len(words), 0.0, latest, *cells)
-    cells, at = Cells._make(column[:n] for column in cells), at[is_new]
+    cells, _ = Uses.of(own, bins, 0, len(words)).count(np.arange(len(times), dtype=np.int32), 0.0)
+    at, n = at[is_new], len(cells.bins)
     asked = np.searchsorted(cells.series << 32 | cells.bins, series << 32 | at)
 
     table = np.empty((len(Baseline._fields), len(at)))
@@ -113,7 +111,7 @@ def _baselines(
             estimates = predict(cells, np.bincount(asked[some], minlength=n) > 0, history)
             # No cell informs another, since the others of its day are not all known yet.
             alone = np.arange(len(estimates))
-            table[:, some] = pool(estimates, alone, alone, history._replace(period=alone))
+            table[:, some] = pool(by_runs(estimates, alone, alone))
     return Baseline(*table), np.cumsum(is_new) - 1
 
 

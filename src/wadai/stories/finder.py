@@ -14,7 +14,7 @@ from wadai.stories.nesting import gather_stories
 from wadai.stories.onsets import find_onsets
 from wadai.stories.queries import learn_queries, naming, usual_shares
 from wadai.stories.rules import RuleLearner
-from wadai.stories.seeds import Seeds, find_seeds
+from wadai.stories.seeds import find_seeds
 from wadai.stories.stream import Stream
 from wadai.stories.surges import add_surges
 from wadai.stories.waves import find_waves, large_enough, q_of
@@ -34,12 +34,9 @@ class Found(NamedTuple):
 
 def find_stories(stream: Stream, rate: float, workers: Workers) -> Found:
     """`rate` is the share of false finds to allow."""
-    by_scale = [beside(workers, find_seeds, stream, size, workers) for size in SCALES[:2]]
-    scales = [find_seeds(stream, size, workers) for size in SCALES[2:]]
-    seeds = Seeds._make(
-        map(np.concatenate, zip(*(fine() for fine in by_scale), *scales, strict=True))
-    )
+    seeds = find_seeds(stream, SCALES, workers)
     seeds = seeds.take(q_of(seeds.log_p) <= rate)
+    seeds = seeds.take(np.argsort(seeds.start, kind="stable"))  # neighbours share what is cached
     short, brief = seeds.take(seeds.length <= DAY), seeds.take(seeds.length < DAY)
     turns = beside(
         workers, find_waves, stream, brief, MOMENT, parameters.SAME_MOMENT, rate, workers
