@@ -9,6 +9,7 @@ from stories.planted import FLOOD, chatter, decaying, story, stream
 from wadai import Tokenizer, read_posts
 from wadai.core.bins import DAY
 from wadai.core.workers import Workers
+from wadai.stories.fragments import Finds
 from wadai.stories.linking import link
 from wadai.stories.membership import share_out
 from wadai.stories.news import inherit
@@ -66,7 +67,7 @@ def test_a_query_matches_what_a_loop_matches(posts):
 
 def test_a_rule_has_its_groups_shares_and_gives_the_poisson_evidence(posts):
     flood = holding(posts, "flood")
-    rules = RuleLearner(posts, DAY, 20, ONE)(Groups.of(flood - 1, 1))
+    rules = RuleLearner(posts, DAY, 20, ONE)(Finds.of(flood - 1, np.zeros(1)).groups)
     keys = rules.words[0][rules.words[0] >= 0]
     assert set(posts.corpus.vocabulary.gather(keys[:7])) == set(Tokenizer()([FLOOD])[0])
     for key, share in zip(keys[:7], rules.shares[0], strict=False):
@@ -90,7 +91,8 @@ def test_a_doubtful_saying_goes_to_the_burst_that_is_busy_then():
     first, second = np.append(np.arange(0, 100, 2), 1051), np.append(np.arange(1000, 1100, 2), 1051)
     claims = Groups(np.array([0, 51, 102]), np.concatenate([first, np.sort(second)]))
     evidence = np.where(claims.members == 1051, 4.0, 12.0)
-    labels, _ = share_out(claims, evidence, np.array([[0, 2000], [0, 2000]]), 2000)
+    shares = share_out(claims, evidence, np.array([[0, 2000], [0, 2000]]))
+    labels = Finds(shares.places, shares.rule, np.zeros(2)).by_place(2000)
     assert (labels[0], labels[1000], labels[1051], labels[1]) == (0, 1, 1, -1)
 
 
@@ -98,7 +100,7 @@ def test_groups_join_the_likest_larger_one_that_is_near(posts, monkeypatch):
     monkeypatch.setattr("wadai.core.parameters.TIMING", 0.0)
     random = np.random.default_rng(1)
     labels = np.sort(random.integers(12, size=len(posts))).astype(np.int32)
-    groups = Groups.of(labels, 12)
+    groups = Finds.of(labels, np.zeros(12)).groups
     words = np.array([random.choice(8, 4, replace=False) for _ in range(12)], np.int32)
     weights, dense = random.random((12, 4)), np.zeros((12, 8))
     np.put_along_axis(dense, words, weights / np.linalg.norm(weights, axis=1)[:, None], axis=1)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wadai.accounts.sets import run_starts, sorted_pairs
+from wadai.accounts.sets import run_starts
 from wadai.accounts.stored import StoredPosts
-from wadai.core.arrays import Bools, Ints, distinct
+from wadai.core.arrays import Bools, Ints, distinct, sorted_pairs
 from wadai.core.bins import DAY, MINUTE, as_times
 from wadai.text.corpus import Corpus
 from wadai.text.entities import URL

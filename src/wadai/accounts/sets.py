@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from wadai.core.arrays import Array, Bools, Ints
+from wadai.core.arrays import Array, Bools, Ints, sorted_pairs
 
 BATCH = 100_000  # posts
 
@@ -46,18 +46,18 @@ class SetMaker:
     """Gathers the `counted` posts by any label."""
 
     def __init__(self, account: Ints, counted: Bools) -> None:
-        self._counted = counted
-        self._by_account = sorted_pairs(account, np.arange(len(account)))[1]
-        self._place = np.empty_like(self._by_account)
-        self._place[self._by_account] = np.arange(len(account), dtype=np.int32)
+        self._account, self._counted = account, counted
 
     def __call__(self, label: Ints, posts: Ints | None = None) -> PostSets:
-        """`label` is −1 for none. It has an item for each post, or for each of `posts`."""
-        rows = slice(None) if posts is None else posts
-        kept = (label >= 0) & self._counted[rows]
-        labels, places = sorted_pairs(label[kept], self._place[rows][kept])
+        """`label` is −1 for none. It has an item for each post, or for each of ascending `posts`."""
+        items = np.flatnonzero(
+            (label >= 0) & self._counted[slice(None) if posts is None else posts]
+        )
+        rows = (items if posts is None else posts[items]).astype(np.int32)
+        by_account = sorted_pairs(self._account[rows], np.arange(len(rows), dtype=np.int32))[1]
+        labels, order = sorted_pairs(label[items][by_account], np.arange(len(rows), dtype=np.int32))
         firsts = run_starts(labels)
-        return PostSets(labels[firsts], np.append(firsts, len(labels)), self._by_account[places])
+        return PostSets(labels[firsts], np.append(firsts, len(labels)), rows[by_account[order]])
 
 
 def run_starts(*keys: Array) -> Ints:
@@ -67,14 +67,3 @@ def run_starts(*keys: Array) -> Ints:
     for key in keys:
         is_new[1:] |= key[1:] != key[:-1]
     return np.flatnonzero(is_new)
-
-
-def sorted_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
-    """Sort by `first` and then `second`. As one number, that is ten times faster than lexsort."""
-    keys = first.astype(np.int64)
-    keys <<= 32
-    keys |= second
-    keys.sort()
-    low = keys.astype(np.int32)
-    keys >>= 32
-    return keys.astype(np.int32), low

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Ints
-from wadai.core.parquet import at_rows, detached
+from wadai.core.parquet import at_rows, count_rows, detached
 from wadai.core.workers import Workers
 from wadai.read.parts import scan_posts
 
@@ -18,8 +18,7 @@ class StoredPosts:
     def __init__(self, parts: Sequence[Path], workers: Workers) -> None:
         self.paths = parts
         self._parts, self._workers = [scan_posts(part) for part in parts], workers
-        sizes = pl.concat(part.select(pl.len()) for part in self._parts).collect().to_series()
-        self._starts = np.cumsum([0, *sizes])
+        self._starts = np.cumsum([0, *map(count_rows, parts)])
 
     def select(self, *columns: pl.Expr) -> pl.DataFrame:
         """Return what `columns` make of each part."""

@@ -1,5 +1,6 @@
 """Opening Parquet files, whatever characters their paths hold, and reading a few rows."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -15,6 +16,16 @@ def scan(files: Path | list[Path]) -> pl.LazyFrame:
     return pl.scan_parquet(
         files, glob=False, hive_partitioning=False, extra_columns="ignore", missing_columns="insert"
     )
+
+
+def count_rows(file: Path) -> int:
+    status = file.stat()
+    return _count_rows(file, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=4096)
+def _count_rows(file: Path, version: tuple[int, ...]) -> int:
+    return int(scan(file).select(pl.len()).collect().item())
 
 
 def at_rows(file: pl.LazyFrame, rows: Ints) -> pl.LazyFrame:

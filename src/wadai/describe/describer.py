@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Bools, Ints
+from wadai.core.arrays import Bools, Ints, distinct, in_order, mask_of
+from wadai.core.best import best_of_groups
 from wadai.core.bins import DAY, MINUTE, SECOND, Timeline, as_times, usual_span
 from wadai.core.workers import Workers
 from wadai.describe.headlines import choose_headlines
@@ -53,8 +54,7 @@ class Describer:
             onsets = find_onsets(
                 named, usual_shares(stream, portraits.queries, stream.earlier(groups.spans))
             )
-        is_named = np.zeros(len(stream) + 1, bool)
-        is_named[named.members[named.members >= onsets[named.labels]]] = True
+        is_named = mask_of(named.members[named.members >= onsets[named.labels]], len(stream))
         posts = pl.DataFrame(
             {
                 "group": group,
@@ -62,15 +62,14 @@ class Describer:
                 "place": stream.place[rows],
                 "time": corpus.time[rows],
                 "bin": self.timeline.post_bins[rows],
-                "account": corpus.account[rows],
-                "wording": stream.wording[rows],
+                "wording": stream.wording(rows),
                 "is_repost": corpus.is_repost[rows],
                 "is_reply": self.is_reply[rows],
                 "in_campaign": self.in_campaign[rows],
             }
         )
         cells = posts.group_by("group", "bin").len("posts").sort("group", "bin")
-        voices = _voices(posts)
+        voices = _voices(group, corpus.account[rows])
         typical = portraits.typical.filter(
             portraits.typical["place"].to_numpy() >= onsets[portraits.typical["group"]]
         )
@@ -111,7 +110,8 @@ class Describer:
             some.with_columns(key=pl.Series(keys).gather(some["group"])).drop("group")
             for some in tables
         )
-        return Described(table, examples, voices, series, is_named[stream.place] & (labels >= 0))
+        naming = mask_of(rows[is_named[stream.place[rows]]], corpus.n_posts)
+        return Described(table, examples, voices, series, naming)
 
     def examples(self, labels: Ints, words: Ints) -> pl.DataFrame:
         """Return `key` and typical posts for labels that are rows of `words`."""
@@ -124,10 +124,11 @@ class Describer:
 
     def _sets(self, labels: Ints) -> tuple[Ints, Ints, Ints, Groups]:
         """Return the labelled posts by time, the labels, each post's group, and the sayings."""
-        rows = self.stream.rows[labels[self.stream.rows] >= 0]
+        rows = np.flatnonzero((labels >= 0) & (self.stream.place >= 0)).astype(np.int32)
+        rows = in_order(self.stream.corpus.time, rows)
         keys = np.flatnonzero(np.bincount(labels[rows])).astype(np.int32)
         group = np.searchsorted(keys, labels[rows])
-        pairs = pl.Series(group << 32 | self.stream.place[rows]).unique().sort().to_numpy()
+        pairs = distinct(group << 32 | self.stream.place[rows])
         ends = np.searchsorted(pairs, np.arange(len(keys) + 1) << 32)
         return rows, keys, group, Groups(ends, pairs.astype(np.int32))
 
@@ -147,15 +148,13 @@ def labels_from(words: pl.DataFrame, examples: pl.DataFrame, key: str = "group")
     return pl.Series([label(some.split(), said or ()) for some, said in rows], dtype=pl.String)
 
 
-def _voices(posts: pl.DataFrame) -> pl.DataFrame:
-    written = posts.filter(pl.col("account") >= 0).group_by("group", "account").len("posts")
-    return (
-        written.sort("group", "posts", "account", descending=[False, True, False])
-        .with_columns(
-            pl.col("posts").cast(pl.Int64), accounts=pl.len().over("group").cast(pl.Int64)
-        )
-        .filter(pl.int_range(pl.len()).over("group") < N_VOICES)
-    )
+def _voices(group: Ints, account: Ints) -> pl.DataFrame:
+    """Return each group's most active accounts, with their `posts` and its number of `accounts`."""
+    pairs, posts = np.unique((group << 32 | account)[account >= 0], return_counts=True)
+    group, accounts = pairs >> 32, np.bincount(pairs >> 32)
+    best = best_of_groups(group, posts, N_VOICES)
+    columns = group[best], (pairs[best] & 0xFFFFFFFF), posts[best], accounts[group[best]]
+    return pl.DataFrame(columns, ["group", "account", "posts", "accounts"], orient="col")
 
 
 def _counts(posts: pl.DataFrame, cells: pl.DataFrame, voices: pl.DataFrame) -> pl.DataFrame:

@@ -7,6 +7,7 @@ import polars as pl
 
 from wadai.core import parameters
 from wadai.core.arrays import Floats, Ints
+from wadai.core.best import best_of_groups
 from wadai.core.kernels import kernel
 from wadai.core.workers import Workers
 from wadai.stories.queries import learn_queries, naming
@@ -30,8 +31,9 @@ class Portraits(NamedTuple):
 def portray(stream: Stream, groups: Groups, window: int, workers: Workers) -> Portraits:
     """Describe groups of sayings. Here a much copied text counts for all its posts."""
     loose = {"key_share": 0.0, "rising_ratio": 0.0, "swell": 2.0}
-    rules = RuleLearner(stream.by_posts(), window, parameters.KEY_WORDS, workers, **loose)(groups)
-    queries = learn_queries(stream.by_posts(), groups, rules, workers)
+    weighted = stream.by_posts
+    rules = RuleLearner(weighted, window, parameters.KEY_WORDS, workers, **loose)(groups)
+    queries = learn_queries(weighted, groups, rules, workers)
     # A rise of the whole stream has no name. Its rule is every post.
     is_whole = groups.sizes > parameters.OWN_SHARE * np.diff(groups.spans)[:, 0]
     named = naming(stream, groups, queries)
@@ -65,13 +67,12 @@ def typical_sayings(stream: Stream, groups: Groups, words: Ints) -> pl.DataFrame
     before = np.arange(len(places)) - groups.ends[group]
     early = (1 - before / groups.sizes[group] / 4) * (1 + before / 300) ** -0.3
     score = (held + 1e-3) / np.sqrt(lengths) * early * stream.posts[places] ** 0.1
-    best = np.lexsort((-score, group))
-    best = best[np.arange(len(best)) - groups.ends[group] < 3 * N_CANDIDATES]
+    best = best_of_groups(group, score, 3 * N_CANDIDATES)
     sayings = pl.DataFrame(
         {
             "group": group[best].astype(np.int64),
             "place": places[best],
-            "wording": stream.wording[row[best]],
+            "wording": stream.wording(row[best]),
             "account": corpus.account[row[best]],
         }
     ).unique(["group", "wording"], keep="first", maintain_order=True)

@@ -15,7 +15,7 @@ from wadai.core.arrays import Array, Ints
 from wadai.core.errors import WadaiError
 from wadai.core.folder import readable
 from wadai.core.npy import ArrayWriter
-from wadai.core.parquet import scan
+from wadai.core.parquet import count_rows
 from wadai.read.deletions import Deletions
 from wadai.read.parts import read_part
 
@@ -166,7 +166,7 @@ class Store:
         sizes = []
         for part in self.parts:
             with self.reading(f"store/posts/{part.name}"):
-                sizes.append(scan(part).select(pl.len()).collect().item())
+                sizes.append(count_rows(part))
         return sizes
 
     def by_part(self, rows: Ints) -> Iterator[tuple[Path, Ints]]:

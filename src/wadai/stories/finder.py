@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wadai.core import parameters
-from wadai.core.arrays import Floats, Ints
+from wadai.core.arrays import Ints, mask_of
 from wadai.core.beside import beside
 from wadai.core.bins import DAY, MINUTE
 from wadai.core.workers import Workers
 from wadai.stories.fragments import Finds, grow_fragments
+from wadai.stories.membership import Shares
 from wadai.stories.nesting import gather_stories
 from wadai.stories.onsets import find_onsets
 from wadai.stories.queries import learn_queries, naming, usual_shares
@@ -17,7 +18,7 @@ from wadai.stories.rules import RuleLearner
 from wadai.stories.seeds import find_seeds
 from wadai.stories.stream import Stream
 from wadai.stories.surges import add_surges
-from wadai.stories.waves import find_waves, large_enough, q_of
+from wadai.stories.waves import find_waves, q_of
 
 SCALES = ("5m", "30m", "3h", "1d", "1w")
 MOMENT = 30 * MINUTE
@@ -29,7 +30,7 @@ class Found(NamedTuple):
     stories: Finds
     bursts: Finds
     moments: Finds
-    sure: Floats  # by place: the probability that it is in a burst
+    shares: Shares  # how surely sayings are in a burst
 
 
 def find_stories(stream: Stream, rate: float, workers: Workers) -> Found:
@@ -41,9 +42,9 @@ def find_stories(stream: Stream, rate: float, workers: Workers) -> Found:
     turns = beside(
         workers, find_waves, stream, brief, MOMENT, parameters.SAME_MOMENT, rate, workers
     )
-    bursts, sure = find_waves(stream, short, DAY, parameters.SAME_BURST, rate, workers)
+    bursts, shares = find_waves(stream, short, DAY, parameters.SAME_BURST, rate, workers)
     parts = grow_fragments(stream, seeds.take(seeds.length > DAY), DAY, workers, bursts)
-    parts = parts.keep((q_of(parts.log_p) <= rate) & large_enough(stream, parts))
+    parts = parts.keep(q_of(parts.log_p) <= rate).large(stream)
 
     learn = RuleLearner(stream, DAY, 4 * parameters.KEY_WORDS, workers, key_share=0.0)
     stories = _from_onsets(stream, gather_stories(stream, parts, learn, workers), learn, workers)
@@ -51,7 +52,7 @@ def find_stories(stream: Stream, rate: float, workers: Workers) -> Found:
     learn = RuleLearner(stream, MOMENT, parameters.KEY_WORDS, workers)
     moments = _within(stream, turns()[0], stories)
     moments = _from_onsets(stream, moments, learn, workers, sharpest=True)
-    return Found(stories, _one_at_least(_within(stream, bursts, stories), stories), moments, sure)
+    return Found(stories, _one_at_least(_within(stream, bursts, stories), stories), moments, shares)
 
 
 def _from_onsets(
@@ -61,31 +62,30 @@ def _from_onsets(
     groups = finds.groups
     queries = learn_queries(stream, groups, learn(groups), workers)
     usual = usual_shares(stream, queries, stream.earlier(groups.spans))
-    onsets = np.append(find_onsets(naming(stream, groups, queries), usual, sharpest=sharpest), 0)
-    finds = finds.among(np.where(np.arange(len(stream)) >= onsets[finds.labels], finds.labels, -1))
-    return finds.keep(large_enough(stream, finds))
+    onsets = find_onsets(naming(stream, groups, queries), usual, sharpest=sharpest)
+    return finds.large(stream, finds.places >= onsets[finds.labels])
 
 
-def _parents(children: Finds, stories: Finds) -> Ints:
+def _parents(children: Finds, held_by: Ints) -> Ints:
     """Return the story that holds most of each child's sayings; −1 if most are in none."""
-    inside, n = children.labels >= 0, len(stories.log_p) + 1
-    pairs = children.labels[inside].astype(np.int64) * n + stories.labels[inside] + 1
-    pairs, shared = np.unique(pairs, return_counts=True)
-    child, story = np.divmod(pairs[np.argsort(shared, kind="stable")], n)
-    parent = np.full(len(children.log_p), -1, np.int32)
-    parent[child] = story - 1
+    pairs, shared = np.unique(
+        children.labels.astype(np.int64) << 32 | held_by + 1, return_counts=True
+    )
+    pairs, parent = pairs[np.argsort(shared, kind="stable")], np.full(len(children.log_p), -1)
+    parent[pairs >> 32] = (pairs & 0xFFFFFFFF) - 1
     return parent
 
 
 def _within(stream: Stream, children: Finds, stories: Finds) -> Finds:
-    story = np.append(_parents(children, stories), -1)[children.labels]
-    inside = (story == stories.labels) & (story >= 0)
-    children = children.among(np.where(inside, children.labels, -1))
-    return children.keep(large_enough(stream, children))
+    story = stories.at(children.places)
+    return children.large(
+        stream, (story == _parents(children, story)[children.labels]) & (story >= 0)
+    )
 
 
 def _one_at_least(bursts: Finds, stories: Finds) -> Finds:
     """Make a story that rose too slowly to have a burst into one."""
-    has_one = np.append(np.isin(np.arange(len(stories.log_p)), _parents(bursts, stories)), True)
-    labels = np.where(has_one[stories.labels], bursts.labels, stories.labels + len(bursts.log_p))
-    return Finds(labels, np.append(bursts.log_p, stories.log_p)).among(labels)
+    has_one = mask_of(stories.at(bursts.places), len(stories.log_p))[stories.labels]
+    labels = np.where(has_one, bursts.at(stories.places), stories.labels + len(bursts.log_p))
+    log_p, kept = np.append(bursts.log_p, stories.log_p), labels >= 0
+    return Finds(stories.places[kept], labels[kept], log_p).keep(np.ones(len(log_p), bool))

@@ -6,6 +6,8 @@ against π_0(time) for no rule. The priors are fitted by EM: each is half the ru
 nearest sayings, and half its share of its whole span.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wadai.core import parameters
@@ -15,8 +17,13 @@ from wadai.stories.rules import Groups
 CERTAIN = 50.0  # evidence is capped here, to keep exp finite
 
 
-def share_out(claims: Groups, evidence: Floats, spans: Ints, n_places: int) -> tuple[Ints, Floats]:
-    """Return each place's likeliest rule, or −1 if none is likelier than not; and P(any rule)."""
+class Shares(NamedTuple):
+    places: Ints  # in order: those that are likelier under some rule than under none
+    rule: Ints  # each one's likeliest
+    sure: Floats  # P(any rule)
+
+
+def share_out(claims: Groups, evidence: Floats, spans: Ints) -> Shares:
     rule, place, reach = claims.labels, claims.members, int(parameters.NEIGHBOURS)
     keys = rule.astype(np.int64) << 33 | place
     low, high = np.searchsorted(keys, keys - reach), np.searchsorted(keys, keys + reach, "right")
@@ -38,8 +45,8 @@ def share_out(claims: Groups, evidence: Floats, spans: Ints, n_places: int) -> t
         taken = np.append(0, np.cumsum(np.bincount(row, chance)))
         none = 1 - (taken[near[1]] - taken[near[0]]) / (2 * reach + 2)
         chance = joint / (np.bincount(row, joint) + none)[row]
-    labels, sure = np.full(n_places, -1, np.int32), np.zeros(n_places, np.float32)
-    order = np.argsort(chance, kind="stable")
-    labels[place[order]], sure[claimed] = rule[order], np.bincount(row, chance)
-    labels[sure < 0.5] = -1
-    return labels, sure
+    best, sure = np.zeros(len(claimed)), np.bincount(row, chance).astype(np.float32)
+    np.maximum.at(best, row, chance)
+    likeliest, is_best = np.empty(len(claimed), np.int32), chance == best[row]
+    likeliest[row[is_best]] = rule[is_best]
+    return Shares._make(column[sure >= 0.5] for column in (claimed, likeliest, sure))

@@ -27,7 +27,7 @@ def gather_stories(stream: Stream, parts: Finds, learn: RuleLearner, workers: Wo
         groups = stories.groups
         queries = learn_queries(stream, groups, learn(groups), workers, wide=True)
         spans = lasting_spans(stream, queries, groups)
-        cores = np.where(parts.labels >= 0, stories.labels, -1)
+        cores = stories._replace(places=parts.places, labels=stories.at(parts.places))
         parent, found = (
             _holders(stream, cores, groups, queries, spans),
             match(stream, queries, spans),
@@ -36,18 +36,20 @@ def gather_stories(stream: Stream, parts: Finds, learn: RuleLearner, workers: Wo
         order = np.argsort(groups.sizes[parent][found.labels], kind="stable")
         labels = np.full(len(stream), -1, np.int32)
         labels[found.members[order]] = found.labels[order]
-        stories = Finds(np.where(cores >= 0, cores, labels), stories.log_p).relabel(parent)
+        labels[cores.places] = cores.labels
+        places = np.flatnonzero(labels >= 0).astype(np.int32)
+        stories = Finds(places, labels[places], stories.log_p).relabel(parent)
     return stories
 
 
-def _holders(stream: Stream, cores: Ints, groups: Groups, queries: Ints, spans: Ints) -> Ints:
+def _holders(stream: Stream, cores: Finds, groups: Groups, queries: Ints, spans: Ints) -> Ints:
     """Return each story's root, when each joins a larger that meets it and names most of it."""
     found = match(stream, queries, stream.around(spans, DAY, parameters.HISTORY, 0))
-    n, holder, held = len(spans), found.labels.astype(np.int64), cores[found.members]
+    n, holder, held = len(spans), found.labels.astype(np.int64), cores.at(found.members)
     pairs, shared = np.unique((holder * n + held)[held >= 0], return_counts=True)
     holder, held = np.divmod(pairs, n)
     rank = np.argsort(np.argsort(groups.sizes, kind="stable"))
-    own = np.bincount(cores + 1, minlength=n + 1)[1:]
+    own = np.bincount(cores.labels, minlength=n)
     nested = (shared >= parameters.OWN_SHARE * own[held]) & (rank[holder] > rank[held])
     nested &= spans[held, 1] >= spans[holder, 0]
     order = np.argsort(shared[nested] * n + rank[holder[nested]], kind="stable")

@@ -28,13 +28,15 @@ class News:
 
     @classmethod
     def of(cls, found: Found, stream: Stream) -> Self:
+        # One more place, which is in nothing, stands for the posts that have none.
         story, event, moment = (
-            np.append(finds.labels, np.int32(-1))[stream.place] for finds in found[:3]
+            finds.by_place(len(stream) + 1)[stream.place] for finds in found[:3]
         )
         # A story that is its own burst took its posts by a query, which leaves no doubt.
-        weight = np.where(found.sure >= 0.5, found.sure, np.float32(1))[stream.place]
+        sure = np.ones(len(stream) + 1, np.float32)
+        sure[found.shares.places] = found.shares.sure
         q_value = np.append(q_of(found.bursts.log_p), 1).astype(np.float32)[event]
-        return cls(story, event, moment, weight, q_value)
+        return cls(story, event, moment, sure[stream.place], q_value)
 
     def numbered(self, earlier: dict[str, Ints], unused: dict[str, int]) -> Self:
         """Number each level after the `earlier` labels of the same posts."""
@@ -49,9 +51,10 @@ def inherit(labels: Ints, earlier: Ints, unused: int) -> Ints:
 
     The others get the numbers from `unused` on, in the order of their first posts.
     """
-    both = (labels >= 0) & (earlier >= 0)
+    rows = np.flatnonzero(labels >= 0)
+    own, earlier = labels[rows], earlier[rows]
     pairs, shared = np.unique(
-        labels[both].astype(np.int64) << 32 | earlier[both], return_counts=True
+        (own.astype(np.int64) << 32 | earlier)[earlier >= 0], return_counts=True
     )
     numbers, taken = np.full(labels.max() + 2, -1, np.int32), set()
     for pair in pairs[np.argsort(-shared, kind="stable")].tolist():
@@ -59,8 +62,9 @@ def inherit(labels: Ints, earlier: Ints, unused: int) -> Ints:
         if numbers[group] < 0 and number not in taken:
             numbers[group] = number
             taken.add(number)
-    groups, firsts = np.unique(labels[labels >= 0], return_index=True)
-    new = groups[np.argsort(firsts)]
+    firsts = np.full(len(numbers), len(labels))
+    np.minimum.at(firsts, own, rows)
+    new = np.argsort(firsts)[: np.count_nonzero(firsts < len(labels))]
     new = new[numbers[new] < 0]
     numbers[new] = unused + np.arange(len(new))
     return np.asarray(numbers[labels])

@@ -21,13 +21,6 @@ class Groups(NamedTuple):
     ends: Ints
     members: Ints
 
-    @classmethod
-    def of(cls, labels: Ints, n_groups: int) -> Self:
-        """Group the places by their labels; −1 is none."""
-        members = np.flatnonzero(labels >= 0).astype(np.int32)
-        ends = np.append(0, np.cumsum(np.bincount(labels[members], minlength=n_groups)))
-        return cls(ends, members[np.argsort(labels[members], kind="stable")])
-
     @property
     def sizes(self) -> Ints:
         return np.diff(self.ends)

@@ -7,12 +7,13 @@ they are ordinary in the collection. A saying's *place* is its number in order o
 """
 
 from copy import copy
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from wadai.core import parameters
-from wadai.core.arrays import Bools, Floats, Ints, distinct
+from wadai.core.arrays import Bools, Floats, Ints, distinct, in_order, mask_of
 from wadai.core.bins import DAY, Bins
 from wadai.core.kernels import kernel
 from wadai.text.corpus import Corpus
@@ -33,29 +34,20 @@ class Index(NamedTuple):
 class Stream:
     def __init__(self, corpus: Corpus, counted: Bools, copy_of: Ints, tz: str) -> None:
         """`copy_of` numbers the corpus's texts so that near-copies are alike."""
-        self.corpus, self.tz = corpus, tz
-        self.wording: Ints = copy_of[corpus.text]  # by post
-        rows = np.flatnonzero(counted).astype(np.int32)
-        self.rows = rows = rows[np.argsort(corpus.time[rows], kind="stable")]
+        self.corpus, self.tz, self.copy_of = corpus, tz, copy_of
+        self.rows = rows = in_order(corpus.time, np.flatnonzero(counted).astype(np.int32))
         self.first, self.last = int(corpus.time[rows[0]]), int(corpus.time[rows[-1]])
         self.days = Bins.spanning(self.first, self.last, "1d", tz)
-        day_starts = np.searchsorted(corpus.time[rows], self.days.edges)
+        row_starts = np.searchsorted(corpus.time[rows], self.days.edges)
         self.place = np.full(corpus.n_posts, -1, np.int32)  # of each post's saying
-        firsts = np.empty(len(rows), np.int32)
-        n = _fold(
-            rows,
-            day_starts,
-            _folds(copy_of)[corpus.text],
-            np.full(corpus.n_texts, -1),
-            self.place,
-            firsts,
-        )
-        self.row: Ints = firsts[:n].copy()  # each saying's first post
+        firsts, posts = np.zeros((2, len(rows)), np.int32)  # pages that stay zero cost nothing
+        n = _fold(rows, row_starts, corpus.text, _folds(copy_of), self.place, firsts, posts)
+        self.row: Ints = firsts[:n]  # each saying's first post
+        self.posts: Ints = posts[:n]
         self.time: Ints = corpus.time[self.row]
-        self.posts: Ints = np.bincount(self.place[rows], minlength=n).astype(np.int32)
         self.day_starts = np.searchsorted(self.time, self.days.edges)
 
-        authors = np.count_nonzero(np.bincount(corpus.account[rows] + 1)[1:])
+        authors = np.count_nonzero(mask_of(corpus.account[rows], len(corpus.accounts)))
         self.by_accounts = authors >= parameters.LEAST_SUPPORT * parameters.SEED_RATIO
         author = corpus.account[self.row] if self.by_accounts else np.full(n, -1, np.int32)
         text, n_words = corpus.text[self.row], len(corpus.vocabulary)
@@ -64,11 +56,18 @@ class Stream:
         places = np.empty(np.cumsum(starts, out=starts)[-1], np.int32)
         _list_places(text, corpus.offsets, corpus.words, starts[1:-1], places)
         self.index = Index(
-            text, author, self._weights(), corpus.offsets, corpus.words, starts[:-1], places
+            text,
+            author,
+            self._weights(row_starts),
+            corpus.offsets,
+            corpus.words,
+            starts[:-1],
+            places,
         )
         # Empty days are no evidence, so this clock stands still on them.
         sizes = np.diff(self.day_starts)
-        self.clock: Ints = self.time - np.repeat(np.cumsum(sizes == 0) * DAY, sizes)
+        stood = np.cumsum(sizes == 0) * DAY
+        self.clock: Ints = self.time - np.repeat(stood, sizes) if stood[-1] else self.time
 
     def __len__(self) -> int:
         return len(self.time)
@@ -77,8 +76,13 @@ class Stream:
         """Return the place of the first saying from each time on."""
         return np.searchsorted(self.time, times)
 
+    def wording(self, rows: Ints) -> Ints:
+        """Return, for some posts, numbers that near-copies share."""
+        return self.copy_of[self.corpus.text[rows]]
+
+    @cached_property
     def by_posts(self) -> Self:
-        """Return the stream with each saying weighing as much as its posts."""
+        """The stream with each saying weighing as much as its posts."""
         weighted = copy(self)
         weighted.index = self.index._replace(weight=self.posts.astype(np.float32))
         return weighted
@@ -117,27 +121,26 @@ class Stream:
         ]
         return np.stack(edges, axis=2).astype(np.int64)
 
-    def _weights(self) -> Floats:
-        copies = self.rows[self.posts[self.place[self.rows]] > 1]
-        author = self.corpus.account[copies].astype(np.int64)
-        if self.by_accounts:
-            pairs = self.place[copies].astype(np.int64) << 32 | np.where(author < 0, copies, author)
-            said = np.bincount(distinct(pairs) >> 32, minlength=len(self)).clip(1)
-        else:
-            said = self.posts
+    def _weights(self, row_starts: Ints) -> Floats:
         weights = np.ones(len(self), np.float32)
-        for start, stop in zip(self.day_starts[:-1], self.day_starts[1:], strict=True):
-            day = said[start:stop]
-            if len(day) and day.max() > 1:
-                ordinary = np.quantile(day, 1 - parameters.RARE_COPIES, method="lower")
-                weights[start:stop] = np.sqrt(np.maximum(day / ordinary, 1))
+        for day in np.flatnonzero(np.diff(row_starts) > np.diff(self.day_starts)):  # with copies
+            start, stop = self.day_starts[day : day + 2]
+            said, rows = self.posts[start:stop], self.rows[row_starts[day] : row_starts[day + 1]]
+            if self.by_accounts:
+                copies = rows[self.posts[self.place[rows]] > 1]
+                author, place = self.corpus.account[copies], self.place[copies] - np.int64(start)
+                pairs = distinct(place << 32 | np.where(author < 0, copies, author))
+                said = np.bincount(pairs >> 32, minlength=stop - start).clip(1)
+            ordinary = np.quantile(said, 1 - parameters.RARE_COPIES, method="lower")
+            weights[start:stop] = np.sqrt(np.maximum(said / ordinary, 1))
         return weights
 
 
 def _folds(copy_of: Ints) -> Ints:
     """Give each text the number of its fold: as many near-copies as the median text has."""
     sizes = np.bincount(copy_of)
-    ordinary = int(np.median(sizes[copy_of]))
+    groups = np.bincount(sizes)
+    ordinary = int(np.searchsorted(np.cumsum(groups * np.arange(len(groups))), len(copy_of) / 2))
     if ordinary == 1:
         return np.arange(len(copy_of), dtype=np.int32)
     order = np.argsort(copy_of, kind="stable").astype(np.int32)
@@ -147,16 +150,20 @@ def _folds(copy_of: Ints) -> Ints:
 
 
 @kernel
-def _fold(rows: Ints, day_starts: Ints, text: Ints, latest: Ints, place: Ints, firsts: Ints) -> int:
-    """Number the sayings. `latest` is scratch: each text's last saying."""
-    n = 0
+def _fold(
+    rows: Ints, day_starts: Ints, text: Ints, folds: Ints, place: Ints, firsts: Ints, posts: Ints
+) -> int:
+    """Number the sayings, and count their posts."""
+    n, latest = 0, np.full(folds.size, -1, np.int32)  # each fold's last saying
     for day in range(day_starts.size - 1):
         today = n
         for row in rows[day_starts[day] : day_starts[day + 1]]:
-            if latest[text[row]] < today:
-                latest[text[row]], firsts[n] = n, row
+            fold = folds[text[row]]
+            if latest[fold] < today:
+                latest[fold], firsts[n] = n, row
                 n += 1
-            place[row] = latest[text[row]]
+            place[row] = latest[fold]
+            posts[latest[fold]] += 1
     return n
 
 

@@ -1,5 +1,7 @@
 """Rises of the whole stream. In a collection gathered by keyword, the total is the story."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from wadai.core import parameters
@@ -18,13 +20,13 @@ def add_surges(stream: Stream, stories: Finds, rate: float) -> Finds:
         stream.days if by_day else Bins.spanning(stream.first, stream.last, "1h", stream.tz, None)
     )
     starts, weight = stream.at(bins.edges), stream.index.weight
-    totals = np.diff(np.append(0, np.cumsum(weight, dtype=np.float64))[starts])
+    totals = np.array([weight[a:b].sum(dtype=np.float64) for a, b in pairwise(starts)])
     counts = Counts(posts=totals[None], totals=totals, times=bins.times, covered=bins.covered)
     rises = find_bursts(counts, false_discovery_rate=rate, min_ratio=parameters.SEED_RATIO).bursts
-    labels, log_p = stories.labels.copy(), list(stories.log_p)
+    labels, log_p = stories.by_place(len(stream)), list(stories.log_p)
     for start, end, seen, usual, q in rises["start", "end", "posts", "expected", "q_value"].rows():
         span = slice(starts[start], starts[end + 1])
         if weight[span][labels[span] >= 0].sum() < parameters.OWN_SHARE * (seen - usual):
             labels[span][labels[span] < 0] = len(log_p)
             log_p.append(np.log(max(q, 1e-300)))
-    return Finds(labels, np.array(log_p))
+    return Finds.of(labels, np.array(log_p))

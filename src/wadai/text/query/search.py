@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Bools, Ints, distinct
-from wadai.core.parquet import scan
+from wadai.core.parquet import count_rows, scan
 from wadai.core.workers import Workers
 from wadai.text.cleaning import normalise
 from wadai.text.corpus import Corpus
@@ -256,7 +256,7 @@ def _slices(parts: Sequence[Path], rows: Ints) -> Iterator[Slice]:
     """Cut ascending rows of all the parts into tasks."""
     first = 0
     for part in parts:
-        stop = first + scan(part).select(pl.len()).collect().item()
+        stop = first + count_rows(part)
         own = rows[np.searchsorted(rows, first) : np.searchsorted(rows, stop)] - first
         yield from (Slice(part, own[i : i + CHUNK]) for i in range(0, len(own), CHUNK))
         first = stop
