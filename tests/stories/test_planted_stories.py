@@ -133,7 +133,7 @@ def test_steady_topics_are_no_stories(dispersion, days):
 
 def test_that_takes_their_dispersion(monkeypatch):
     monkeypatch.setattr(
-        "wadai.detect.baseline._shrink", lambda own, *_: np.array([0 * own, own * 0 + 1e6])
+        "wadai.detect.baseline._shrink", lambda own, _: np.array([0 * own[0], own[0] * 0 + 1e6])
     )
     assert len(run(steady_topics(0.3, 60, mean=30)).stories) > 2
 

@@ -22,20 +22,25 @@ class Links(NamedTuple):
 
 def first_copies(corpus: Corpus, copy_of: Ints) -> Ints:
     """Return, for each post, the earliest of its text and near-copies; at a tie, not a repost."""
-    return _earliest(copy_of[corpus.text], corpus.n_texts, 2 * corpus.time + corpus.is_repost)
+    first, wording = np.arange(corpus.n_posts, dtype=np.int32), copy_of[corpus.text]
+    rows = np.flatnonzero((np.bincount(wording) > 1)[wording]).astype(np.int32)
+    times = 2 * corpus.time[rows] + corpus.is_repost[rows]
+    first[rows] = rows[_earliest(wording[rows], corpus.n_texts, times)]
+    return first
 
 
 def find_links(corpus: Corpus, first_copy: Ints, stored: StoredPosts) -> Links:
     """Follow ids. A repost without one repeats the first post of its text, if that is long."""
     parent, original = np.full((2, corpus.n_posts), -1, np.int32)
-    is_long: Bools = np.diff(corpus.offsets)[corpus.text] >= FEWEST_WORDS
-    original[corpus.is_repost & is_long] = first_copy[corpus.is_repost & is_long]
-    named = stored.select(
-        *(pl.when(c.is_not_null()).then(c.hash()) for c in map(pl.col, ("reply_to", "repost_of")))
-    )
-    if not any(column.count() for column in named):
+    reposts: Ints = np.flatnonzero(corpus.is_repost)
+    texts = corpus.text[reposts]
+    reposts = reposts[corpus.offsets[texts + 1] - corpus.offsets[texts] >= FEWEST_WORDS]
+    original[reposts] = first_copy[reposts]
+    links = [pl.col("reply_to"), pl.col("repost_of")]
+    if not stored.select(*(link.count() for link in links)).to_numpy().any():
         return Links(parent, original, corpus.is_repost)
 
+    named = stored.select(*(pl.when(link.is_not_null()).then(link.hash()) for link in links))
     ids = stored.select(pl.col("id").hash()).to_series().to_numpy()
     order = np.argsort(ids, kind="stable").astype(np.int32)
     ids = ids[order]

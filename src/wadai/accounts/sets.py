@@ -49,13 +49,14 @@ class SetMaker:
         self._account, self._counted = account, counted
 
     def __call__(self, label: Ints, posts: Ints | None = None) -> PostSets:
-        """`label` is −1 for none. It has an item for each post, or for each of ascending `posts`."""
+        """`label` is −1 for none. It has an item for each post, or for each of `posts`."""
         items = np.flatnonzero(
             (label >= 0) & self._counted[slice(None) if posts is None else posts]
         )
         rows = (items if posts is None else posts[items]).astype(np.int32)
-        by_account = sorted_pairs(self._account[rows], np.arange(len(rows), dtype=np.int32))[1]
-        labels, order = sorted_pairs(label[items][by_account], np.arange(len(rows), dtype=np.int32))
+        places = np.arange(len(rows), dtype=np.int32)
+        by_account = sorted_pairs(self._account[rows], places)[1]
+        labels, order = sorted_pairs(label[items][by_account], places)
         firsts = run_starts(labels)
         return PostSets(labels[firsts], np.append(firsts, len(labels)), rows[by_account[order]])
 

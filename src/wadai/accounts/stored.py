@@ -9,6 +9,7 @@ import polars as pl
 from wadai.core.arrays import Ints
 from wadai.core.parquet import at_rows, count_rows, detached
 from wadai.core.workers import Workers
+from wadai.read.limits import ROW_GROUP_POSTS
 from wadai.read.parts import scan_posts
 
 
@@ -33,7 +34,13 @@ class StoredPosts:
 
         def read(part: int) -> pl.DataFrame:
             own = wanted[cuts[part] : cuts[part + 1]] - self._starts[part]
-            return detached(at_rows(self._parts[part], own).select(columns).collect())
+            # Only a slice keeps Polars from decoding the row groups that hold none of them.
+            runs = np.split(own, 1 + np.flatnonzero(np.diff(own // ROW_GROUP_POSTS) > 1))
+            posts = (
+                at_rows(self._parts[part].slice(run[0], run[-1] + 1 - run[0]), run - run[0])
+                for run in runs
+            )
+            return detached(pl.concat(posts).select(columns).collect())
 
         empty = self._parts[0].clear().select(columns).collect()
         return pl.concat(

@@ -207,7 +207,8 @@ def _predict(
         np.zeros(width, np.bool_),
     )
     # A weekday says less of a weekend, or the reverse, and less still of one hour in it.
-    unlike = 0.5 if by_period.size == by_bin.size else 0.25
+    has_slots = by_period.size < by_bin.size
+    unlike, seen, exposed = 0.25 if has_slots else 0.5, 0.0, 0.0
     row = start = 0
     while start < series.size:
         stop = start
@@ -236,9 +237,13 @@ def _predict(
                 latest, level, evidence = period, (seen + unseen) / exposed, seen + unseen
 
             # The same time of day, which the whole days' level steadies where it has few counts.
-            same = _same_time(history, references, slot, places)
-            seen, exposed = _gather(same, by_bin, exposure, sample, outlier_ratio)
-            _moments(sample, alike, out[row, 7:])
+            if has_slots:
+                same = _same_time(history, references, slot, places)
+                seen, exposed = _gather(same, by_bin, exposure, sample, outlier_ratio)
+                _moments(sample, alike, out[row, 7:])
+            else:
+                for column in range(4, 7):
+                    out[row, column + 3] = out[row, column]
             weight = min(prior_weight, evidence)
             usual = (seen + weight) / (exposed + weight / level)
             own_seen = own_exposed = out[row, 3] = 0.0

@@ -138,8 +138,9 @@ class Stream:
 
 def _folds(copy_of: Ints) -> Ints:
     """Give each text the number of its fold: as many near-copies as the median text has."""
-    sizes = np.bincount(copy_of)
-    groups = np.bincount(sizes)
+    sizes = np.zeros(len(copy_of), np.int32)
+    np.add.at(sizes, copy_of, np.int32(1))
+    groups = np.bincount(sizes[sizes > 0])
     ordinary = int(np.searchsorted(np.cumsum(groups * np.arange(len(groups))), len(copy_of) / 2))
     if ordinary == 1:
         return np.arange(len(copy_of), dtype=np.int32)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Bools, Ints, distinct
+from wadai.core.arrays import Bools, Ints, distinct, in_order
 from wadai.core.parquet import count_rows, scan
 from wadai.core.workers import Workers
 from wadai.text.cleaning import normalise
@@ -103,7 +103,8 @@ class Search:
         """Return each query's posts from its `since` to before its `until`, earliest first."""
         trees, (order, times) = _trees(queries), self._by_time
         starts, stops = (np.searchsorted(times, np.fromiter(t, np.int64)) for t in (since, until))
-        spans = list(zip(trees, starts.tolist(), np.maximum(starts, stops).tolist(), strict=True))
+        order, starts, stops = _within_spans(order, starts, np.maximum(starts, stops))
+        spans = list(zip(trees, starts.tolist(), stops.tolist(), strict=True))
         reach: dict[Term, tuple[int, int]] = {}
         for tree, start, stop in spans:
             for term in terms_of(tree):
@@ -204,8 +205,20 @@ class Search:
     @cached_property
     def _by_time(self) -> tuple[Ints, Ints]:
         times = self.corpus.time if self.corpus else np.arange(len(self.text))
-        order = np.argsort(times, kind="stable").astype(np.int32)
+        order = in_order(times, np.arange(len(times), dtype=np.int32))
         return order, times[order]
+
+
+def _within_spans(items: Ints, starts: Ints, stops: Ints) -> tuple[Ints, Ints, Ints]:
+    """Keep the items that lie in some span, and give the spans as places among those."""
+    edges = distinct(np.concatenate([[0, len(items)], starts, stops]))
+    covered = np.sort(starts).searchsorted(edges, "right") > np.sort(stops).searchsorted(
+        edges, "right"
+    )
+    sizes = np.diff(edges)
+    kept = np.append(0, np.cumsum(sizes * covered[:-1]))
+    starts, stops = (kept[edges.searchsorted(ends)] for ends in (starts, stops))
+    return items[np.repeat(covered[:-1], sizes)], starts, stops
 
 
 def _find(finder: PhraseFinder, sources: list[_Rows], texts: Ints) -> Iterator[tuple[Ints, Ints]]:
