@@ -45,7 +45,9 @@ def test_splitting_matches_a_plain_reading(simplify):
         simple = simplify and re.fullmatch("([A-Za-z][a-z]*)([.,!?:;]?)", string)
         return [simple[1].lower(), simple[2]] if simple else [string]
 
-    expected = [[p for string in text.split(" ") for p in parts(string) if p] for text in texts]
+    expected = [
+        [p for string in re.split("[ \0\n]", text) for p in parts(string) if p] for text in texts
+    ]
     found = split(pl.Series(texts), simplify)
     assert found.to_lists().to_list() == expected
     assert found.strings.is_unique().all()

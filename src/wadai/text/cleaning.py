@@ -4,8 +4,6 @@ import html
 import re
 import sys
 from collections.abc import Callable
-from functools import reduce
-from operator import or_
 
 import polars as pl
 
@@ -25,18 +23,9 @@ def content(texts: pl.Series) -> pl.Series:
 
 
 def only_with(texts: pl.Series, letters: str) -> pl.Series:
-    """Empty the texts that have none of some `letters`, which are ranges beyond ASCII.
-
-    Looking for the bytes that they start with is ten times as fast as a pattern.
-    """
-    ranges = re.findall("(.)-(.)", letters)
-    firsts = {n for low, high in ranges for n in range(low.encode()[0], high.encode()[0] + 1)}
-    places = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
-    wide = texts.gather(places).cast(pl.Binary)
-    places = places.filter(reduce(or_, (wide.bin.contains(bytes([first])) for first in firsts)))
-    kept = texts.gather(places)
-    kept = kept.set(~kept.str.contains(f"[{letters}]"), "")
-    return pl.repeat("", len(texts), eager=True).scatter(places, kept)
+    """Empty the texts that have none of some `letters`, which lie beyond ASCII."""
+    wide = texts.set(texts.str.len_bytes() == texts.str.len_chars(), "")  # far quicker to tell
+    return wide.set(~wide.str.contains(f"[{letters}]"), "")
 
 
 def change_where(

@@ -48,11 +48,13 @@ class TextCutter:
             contents = decode_r_escapes(contents)
             rows = np.arange(len(contents) + 1, dtype=np.int32)
             wide = only_with(contents, f"一-龥{KOREAN.letters}")
-            korean = only_with(wide, KOREAN.letters).str.contains(_KOREAN_SPACE).to_numpy()
             pieces = cut_tokens(
                 Tokens(contents, rows, rows[:-1]),
                 # Korean's analyser needs the next word to tell a particle from a noun.
-                (korean, partial(self._cut, chinese=False)),
+                (
+                    KOREAN.holds(wide, rf"[{KOREAN.letters}][\x00- ]"),
+                    partial(self._cut, chinese=False),
+                ),
                 (is_chinese(wide), partial(self._cut_texts, chinese=True)),
                 otherwise=partial(self._cut_texts, chinese=False),
             )

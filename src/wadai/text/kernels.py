@@ -170,26 +170,19 @@ def number_keys(
 
 @kernel
 def split_at_spaces(
-    text: Array,
-    offsets: Ints,
-    simplify: bool,
-    slots: Ints,
-    keys: Ints,
-    bounds: Ints,
-    ids: Ints,
-    spans: Ints,
-) -> int:
-    """Number the strings between spaces, by their 64-bit hashes, or return −1 if `keys` is full.
+    text: Array, offsets: Ints, simplify: bool, bounds: Ints, keys: Ints, spans: Ints
+) -> None:
+    """Write the 64-bit hash of each string between spaces or controls, and its span in `text`.
 
-    `spans` gets each one's first start and stop in `text`. To `simplify` is to read `Rain,` as
-    `rain` and `,`: such a word's third column says that its first letter is to be lowered.
+    To `simplify` is to read `Rain,` as `rain` and `,`: the third column of such a word's span says
+    that its first letter is to be lowered.
     """
-    n_ids, n_strings = 0, 0
+    n_strings = 0
     for row in range(len(offsets) - 1):
         start, end = offsets[row], offsets[row + 1]
         while start < end:
             byte = np.int64(text[np.uint64(start)])
-            if byte == 32:
+            if byte <= 32:
                 start += 1
                 continue
             stop, key, is_simple = start + 1, (_BASIS ^ byte) * _PRIME, False
@@ -198,18 +191,12 @@ def split_at_spaces(
                 while stop < end and 97 <= text[np.uint64(stop)] <= 122:
                     key, stop = (key ^ text[np.uint64(stop)]) * _PRIME, stop + 1
                 after = stop + (stop < end and text[stop] < 64 and _CLOSING >> text[stop] & 1 > 0)
-                is_simple = after == end or text[np.uint64(after)] == 32
+                is_simple = after == end or text[np.uint64(after)] <= 32
                 if not is_simple:
                     stop, key = start + 1, (_BASIS ^ byte) * _PRIME
-            while not is_simple and stop < end and text[np.uint64(stop)] != 32:
+            while not is_simple and stop < end and text[np.uint64(stop)] > 32:
                 key, stop = (key ^ text[np.uint64(stop)]) * _PRIME, stop + 1
-            slot = _slot(slots, keys, key)
-            if not slots[slot]:
-                if n_strings == len(keys):
-                    return -1
-                spans[n_strings, 0], spans[n_strings, 1] = start, stop
-                spans[n_strings, 2], keys[n_strings] = is_simple, key
-                slots[slot] = n_strings = n_strings + 1
-            ids[np.uint64(n_ids)], n_ids, start = slots[slot] - 1, n_ids + 1, stop
-        bounds[row + 1] = n_ids
-    return n_strings
+            at = np.uint64(n_strings)
+            keys[at], spans[at, 0], spans[at, 1], spans[at, 2] = key, start, stop, is_simple
+            n_strings, start = n_strings + 1, stop
+        bounds[row + 1] = n_strings

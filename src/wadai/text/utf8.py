@@ -5,7 +5,7 @@ import polars as pl
 
 from wadai.core.arrays import Array, Ints
 from wadai.text.kernels import split_at_spaces
-from wadai.text.numbering import hash_tables
+from wadai.text.numbering import number
 from wadai.text.tokens import Tokens, offsets_of, take_spans
 
 
@@ -24,11 +24,10 @@ def as_strings(text: Array, starts: Ints, stops: Ints, lowered: Array | int = 0)
 
 
 def split(texts: pl.Series, simplify: bool) -> Tokens:
-    """Return the strings between spaces. To `simplify` is to read `Rain,` as `rain` and `,`."""
+    """Return the strings between blanks. To `simplify` is to read `Rain,` as `rain` and `,`."""
     text, offsets = as_bytes(texts)
-    bounds, ids = np.zeros(len(offsets), np.int64), np.empty(len(text), np.int32)
-    for table in hash_tables(len(texts) + len(text) // 128):
-        spans = np.empty((len(table[1]), 3), np.int64)
-        if (n := split_at_spaces(text, offsets, simplify, *table, bounds, ids, spans)) >= 0:
-            break
-    return Tokens(as_strings(text, *spans[:n].T), bounds, ids[: bounds[-1]])
+    bounds = np.zeros(len(offsets), np.int64)
+    keys, spans = np.empty(len(text), np.int64), np.empty((len(text), 3), np.uint32)
+    split_at_spaces(text, offsets, simplify, bounds, keys, spans)
+    ids, firsts = number(keys[: bounds[-1]])
+    return Tokens(as_strings(text, *spans[firsts].T), bounds, ids)

@@ -3,7 +3,6 @@
 import polars as pl
 
 from wadai.core.errors import WadaiError
-from wadai.text.cleaning import only_with
 from wadai.text.languages.chinese import is_chinese
 from wadai.text.languages.korean import KOREAN
 from wadai.text.languages.mecab import LETTERS
@@ -32,8 +31,7 @@ def require_extras(texts: pl.Series) -> None:
     for language in EXTRAS:
         if language.is_installed:
             continue
-        own = only_with(texts, language.letters)
-        if own.str.contains(f"[{language.letters}]{{2}}").sum() > _MOST_UNREAD * len(texts):
+        if language.holds(texts, f"[{language.letters}]{{2}}").sum() > _MOST_UNREAD * len(texts):
             raise WadaiError(
                 f"Many of the posts are in {language.name}, which needs an extra; install it with "
                 f"pip install 'wadai[{language.name.lower()}]'."

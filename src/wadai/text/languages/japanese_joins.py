@@ -1,7 +1,6 @@
 """Which Japanese morphemes make one word: ipadic is old, and cuts newer names into pieces."""
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -85,7 +84,17 @@ SEAM = (
 def traits_of(morphemes: Tokens, kinds: pl.DataFrame, **traits: pl.Expr) -> Callable[[str], Array]:
     """Work out some traits once for each kind; return what gives one for every morpheme."""
     table, ids = kinds.lazy().select(**traits).collect(), morphemes.ids.astype(np.intp)
-    return cache(lambda name: table[name].to_numpy().take(ids))
+    flags = table.select(pl.col(pl.Boolean))
+    # Looking up eight flags in a byte takes as long as one.
+    packed = np.packbits(flags.to_numpy().T, axis=0, bitorder="little").take(ids, axis=1)
+
+    def trait(name: str) -> Array:
+        if name not in flags:
+            return table[name].to_numpy().take(ids)
+        byte, bit = divmod(flags.get_column_index(name), 8)
+        return np.asarray(packed[byte] & 1 << bit > 0)
+
+    return trait
 
 
 def find_joins(

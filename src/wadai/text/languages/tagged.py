@@ -1,13 +1,16 @@
 """What the languages share that have a script and an analyser of their own."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from importlib.util import find_spec
+from itertools import chain
+from operator import or_
 
 import polars as pl
 
 from wadai.core.arrays import Bools
-from wadai.text.cleaning import only_with
 from wadai.text.languages import spaced
 from wadai.text.pieces import Pieces, cut_tokens
 from wadai.text.tokens import Tokens
@@ -27,10 +30,21 @@ class Language:
     def is_installed(self) -> bool:
         return find_spec(self.package) is not None
 
+    def holds(self, strings: pl.Series, pattern: str) -> Bools:
+        """Say which strings contain a pattern that has one of the language's letters.
+
+        Few do, and the bytes that those start with are found far faster than a pattern.
+        """
+        ranges = [
+            range(a.encode()[0], z.encode()[0] + 1) for a, z in re.findall("(.)-(.)", self.letters)
+        ]
+        written = strings.cast(pl.Binary)
+        may = reduce(or_, (written.bin.contains(bytes([first])) for first in {*chain(*ranges)}))
+        return strings.set(~may, "").str.contains(pattern).fill_null(False).to_numpy()
+
     def is_language_of(self, strings: pl.Series) -> Bools:
         """Say which strings are in the language. A lone letter among others is a kaomoji's."""
-        sign = rf"[{self.letters}]{{2}}|^\W*[{self.letters}]\W*$"
-        return only_with(strings, self.letters).str.contains(sign).to_numpy()
+        return self.holds(strings, rf"[{self.letters}]{{2}}|^\W*[{self.letters}]\W*$")
 
     def cut(self, strings: pl.Series) -> Pieces:
         """Analyse the runs of the language's own letters, and leave the rest to spaces."""
