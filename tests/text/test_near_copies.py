@@ -123,8 +123,8 @@ def test_the_shared_weight_is_that_of_the_heaviest_common_subsequence():
                 row[j + 1] = max(row[j], before[j + 1], same * (before[j] + 1 + word % 2))
         return row[-1]
 
-    random, carries = np.random.default_rng(0), np.empty(2 * LONGEST, np.uint64)
-    masks = np.zeros((4, LONGEST + 1), np.uint64)
+    random = np.random.default_rng(0)
+    _, masks, carries = module._space(0)
     for longest, n_words in [(10, 4)] * 200 + [(LONGEST, 4), (LONGEST, 40)] * 20:
         one, other = (
             random.integers(2, 2 + n_words, random.integers(longest + 1), np.int32)

@@ -39,6 +39,7 @@ _ARRAYS = {
 _NAMES = ("vocabulary", "accounts")
 _PIECES = {"piece_offsets": np.int64, "piece_ids": np.int32}
 _PARTS = pl.Schema({"name": pl.Int32, "part": pl.Int32})
+_LEARNT = ("learnt_names", "learnt_pieces")
 _COPIES = "near_copies.npy"
 _WORDS = ("offsets", "words")  # made anew from the pieces whenever names are learnt
 
@@ -109,6 +110,14 @@ class Corpus:
         """Each text's group of near-copies; none from the first version, or just after erasing."""
         path = self.folder / _COPIES
         return np.load(path) if path.exists() else np.zeros(0, np.int32)
+
+    @property
+    def learnt(self) -> Learnt | None:
+        """What the words were chosen by; None from the first version, or just after erasing."""
+        paths = [self.folder / f"{name}.parquet" for name in _LEARNT]
+        if not all(path.exists() for path in paths):
+            return None
+        return Learnt(*(pl.read_parquet(path.read_bytes()) for path in paths))
 
     def spell(self, words: pl.Series) -> pl.Series:
         """Return the spellings of some words of the vocabulary. Other strings stay as they are."""
@@ -202,7 +211,7 @@ def build_corpus(
     _write_words(pieces, tokenizer, workers.here, folder, previous)
     with ArrayWriter(folder / _COPIES, np.int32) as file:
         file.add(copies())
-    return Corpus.open(folder)
+    return Corpus._unchecked(folder)
 
 
 def _write_pieces(
@@ -244,8 +253,8 @@ def _write_pieces(
                 files["piece_ids"].add(known.number(cut.strings).take(cut.ids))
                 advance(len(cut.offsets) - 1)
     table = unpack(known.names)
-    table.write_parquet(folder / "pieces.parquet")
-    accounts.names.to_frame("accounts").write_parquet(folder / "accounts.parquet")
+    _save(table, folder / "pieces")
+    _save(accounts.names.to_frame("accounts"), folder / "accounts")
     return table
 
 
@@ -255,7 +264,7 @@ def _write_words(
     """Write the words of the new texts, or of all if names must be learnt again."""
     learnt, kept = None, None
     if previous and count_teaching(previous.pieces) == count_teaching(pieces):
-        learnt = Learnt.read(previous.folder)  # erasing leaves none
+        learnt = previous.learnt
         kept = previous if learnt else None
     start = kept.n_texts if kept else 0
     with (
@@ -268,10 +277,11 @@ def _write_words(
             files["offsets"].add(chosen.offsets[1:] + files["words"].length)
             files["words"].add(vocabulary.number(chosen))
             advance(len(chosen.offsets) - 1)
-    vocabulary.learnt.write(folder)
-    vocabulary.parts.write_parquet(folder / "parts.parquet")
+    _save(vocabulary.parts, folder / "parts")
     for name, column in ("vocabulary", vocabulary.words), ("spellings", vocabulary.spellings):
-        column.to_frame(name).write_parquet(folder / f"{name}.parquet")
+        _save(column.to_frame(name), folder / name)
+    for name, table in zip(_LEARNT, vocabulary.learnt, strict=True):
+        _save(table, folder / name)
 
 
 @contextmanager
@@ -291,6 +301,10 @@ def _writing(
 
     with ExitStack() as stack:
         yield dict(zip(names, map(stack.enter_context, workers.map(begin, names)), strict=True))
+
+
+def _save(table: pl.DataFrame, stem: Path) -> None:
+    table.write_parquet(stem.with_suffix(".parquet"), compression="lz4", statistics=False)
 
 
 def _mapped(folder: Path, names: Iterable[str]) -> list[Array]:

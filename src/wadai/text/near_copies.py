@@ -47,15 +47,16 @@ def group_texts(pieces: Pieces, known: Ints, workers: Workers) -> Ints:
     previous = _previous_in_bands(pieces, codes, len(known), workers)
     groups = np.arange(pieces.n_rows, dtype=np.int32)
     groups[: len(known)] = known
-    slots = np.zeros(2 * len(codes) + 2, np.uint8)
+    space = _space(2 * len(codes) + 2)
     for start, stop in pieces.spans(len(known), _IN_MEMORY):
+        # Read in place, the earlier texts that are compared would bring the whole file into memory.
         firsts = _earlier_groups(previous[:, start:stop], groups[:start], workers)
         earlier, rows = pieces.take_spread(firsts), np.zeros(start, np.int32)
         rows[firsts] = np.arange(len(firsts))
         apart = rows, frozen(earlier.offsets, np.int64), frozen(earlier.ids, np.int32)
         texts = previous, pieces.offsets, pieces.ids, *apart, codes
         for low in range(start, stop, _STEP):
-            _join_groups(low, min(low + _STEP, stop), *texts, slots, groups)
+            _join_groups(low, min(low + _STEP, stop), *texts, *space, groups)
     return groups
 
 
@@ -86,6 +87,12 @@ def _earlier_groups(previous: Ints, groups: Ints, workers: Workers) -> Ints:
 
     workers.run(mark, previous)
     return np.flatnonzero(is_proposed)
+
+
+def _space(n_codes: int) -> tuple[Ints, Ints, Ints]:
+    """Return the `slots`, `masks` and `carries` in which `_mark` and `_shared` work."""
+    masks = np.zeros((2 * LONGEST // 64, LONGEST + 1), np.uint64)
+    return np.zeros(n_codes, np.uint8), masks, np.empty(2 * LONGEST, np.uint64)
 
 
 def _word_codes(table: pl.DataFrame) -> Ints:
@@ -165,6 +172,8 @@ def _join_groups(
     earlier_ids: Ints,
     codes: Ints,
     slots: Ints,
+    masks: Ints,
+    carries: Ints,
     groups: Ints,
 ) -> None:
     """Put each text in the earliest group of its `previous` texts that it fits.
@@ -172,13 +181,12 @@ def _join_groups(
     A text that has one of the `rows` is read from that row of the earlier pieces.
     """
     own, other = np.empty(LONGEST, np.int32), np.empty(LONGEST, np.int32)
-    proposed, carries = np.empty(N_BANDS, np.int32), np.empty(2 * LONGEST, np.uint64)
-    masks = np.zeros((2 * LONGEST // 64, LONGEST + 1), np.uint64)
+    proposed = np.empty(N_BANDS, np.int32)
     for text in range(start, stop):
         for band in range(N_BANDS):
             prefetch(groups, previous[band, min(text + 8, stop - 1)])
             proposed[band] = groups[previous[band, text] if previous[band, text] >= 0 else text]
-        for group in proposed:
+        for group in proposed:  # most of the time goes in waiting for these
             if group < len(rows):
                 prefetch(earlier_ids, earlier_offsets[rows[group]])
             else:
@@ -220,11 +228,12 @@ def _mark(words: Ints, n_words: int, slots: Ints, masks: Ints) -> None:
     for i in range(n_words):
         word = np.uint32(words[i])
         slot = slots[word] = slots[word] if slots[word] else np.uint8(i + 1)
-        for part in range(2 * LONGEST // 64):
+        for part in range(len(masks)):
             masks[part, i + 1] = 0
-        for place in (bit, bit + (word & 1)):
-            masks[np.uint64(place >> 6), slot] |= np.uint64(1 << (place & 63))
-        bit += 1 + (words[i] & 1)
+        last = bit + (words[i] & 1)
+        masks[np.uint64(bit >> 6), slot] |= np.uint64(1 << (bit & 63))
+        masks[np.uint64(last >> 6), slot] |= np.uint64(1 << (last & 63))
+        bit = last + 1
 
 
 @kernel

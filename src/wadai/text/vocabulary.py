@@ -1,7 +1,6 @@
 """Pieces to the words that are counted: forms are merged, and learnt names are put in."""
 
-from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -39,15 +38,6 @@ class Learnt(NamedTuple):
 
     names: pl.DataFrame  # as `learn_names` gives them, with `written`: their uses in all texts
     pieces: pl.DataFrame  # each one's uses: `sampled`, of those `in_names`, and `written` as a word
-
-    @classmethod
-    def read(cls, folder: Path) -> Self | None:
-        paths = [folder / f"learnt_{name}.parquet" for name in cls._fields]
-        return cls(*(pl.read_parquet(p.read_bytes()) for p in paths)) if paths[0].exists() else None
-
-    def write(self, folder: Path) -> None:
-        for name, table in self._asdict().items():
-            table.write_parquet(folder / f"learnt_{name}.parquet")
 
 
 def count_teaching(pieces: Pieces) -> int:
