@@ -1,6 +1,6 @@
 """Reading: speed by format, memory by size, and each limit under a cap on memory and time.
 
-python benchmarks/reading.py speed|files|memory|limits [SCALE] [PATTERN OF SAMPLES]
+python benchmarks/reading.py speed|files|update|memory|limits [SCALE] [PATTERN OF SAMPLES]
 
 The inputs are the tests' invented samples, repeated with new ids and texts.
 """
@@ -29,6 +29,7 @@ from wadai.core.errors import WadaiError
 from wadai.core.workers import Workers
 from wadai.read.batch import Batch
 from wadai.read.formats.records import posts_of
+from wadai.read.merge import Known
 from wadai.read.platforms import x, zeeschuimer
 from wadai.read.spool import spool_posts
 
@@ -219,6 +220,19 @@ def files(path, scale):
         print(f"{count:,} {kind} files: {seconds:.1f} s, {cpu:.1f} CPU s", flush=True)
 
 
+def update(path, scale):
+    """A few new posts beside many known ones, and alone."""
+    posts = table(int(scale * 4_500_000)).unique("id", maintain_order=True).collect()
+    posts.tail(40_000).write_parquet(path)
+    with Workers() as workers:
+        parts = spool_posts(posts[:-40_000], path.with_name("known"), {}, workers).parts
+        for known, name in ((parts, f"beside {posts.height - 40_000:,}"), ([], "alone")):
+            start, cpu = time.perf_counter(), time.process_time()
+            log = spool_posts(path, path.with_name(name), {}, workers, Known(known)).log
+            seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
+            print(f"{log.posts:,} posts {name}: {seconds:.2f} s, {cpu:.2f} CPU s", flush=True)
+
+
 def memory(path, scale):
     small = int(scale * 1_000_000)
     for name, ids in (("with ids", True), ("without ids", False)):
@@ -258,5 +272,5 @@ if __name__ == "__main__":
         child(sys.argv[2])
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            part = {"speed": speed, "files": files, "memory": memory, "limits": limits}[sys.argv[1]]
+            part = {f.__name__: f for f in (speed, files, update, memory, limits)}[sys.argv[1]]
             part(Path(scratch, "posts"), float(sys.argv[2]) if sys.argv[2:] else 1, *sys.argv[3:])

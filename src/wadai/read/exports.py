@@ -231,6 +231,7 @@ EXPORTS = {
             "followers": "authorMeta.fans",
             "protected": "authorMeta.privateAccount",
             "ad": "isAd",
+            "hashtags": "",  # the text has them too, and its table has no list
         },
         lambda: _skip(_ADS),
         tags="adjoining",

@@ -18,21 +18,22 @@ from wadai.read.sieve import Sieve
 
 
 def within_reach(old: list[Sieve], paths: Sequence[Path], new: list[Sieve]) -> list[Sieve]:
-    """Return the known parts with an id or a time in the range of the new ones.
+    """Return the known parts that share an id or a time with the new ones.
 
     Both mostly rise with time, and then a part's statistics answer without its being read.
     """
     if not (old and new):
         return []
-    keys = ["id", "time"]
-    ends = pl.concat(
-        end for sieve in new for posts in [sieve.load(keys)] for end in (posts.min(), posts.max())
-    )
-    is_near = pl.any_horizontal(
-        pl.col(key).is_between(pl.lit(ends[key].min()), pl.lit(ends[key].max())) for key in keys
-    )
-    found = pl.collect_all(scan(path).select(keys).filter(is_near).head(1) for path in paths)
-    return [sieve for sieve, near in zip(old, found, strict=True) if len(near)]
+    known, rows = scan(list(paths)).with_row_index("row"), []
+    for name in ("id", "time"):
+        key = pl.col(name)
+        summary = {"least": key.min(), "most": key.max(), "hashes": key.hash().implode()}
+        own = pl.concat(sieve.load([name]).select(**summary) for sieve in new)
+        near = known.filter(key.is_between(pl.lit(own["least"].min()), pl.lit(own["most"].max())))
+        shared = near.filter(key.hash().is_in(own["hashes"].explode().implode()))
+        rows.append(shared.select("row").collect()["row"].to_numpy())
+    ends = np.cumsum([len(sieve.keep) for sieve in old])
+    return [old[n] for n in distinct(np.searchsorted(ends, np.concatenate(rows), side="right"))]
 
 
 def drop_repeats(sieves: list[Sieve]) -> None:
