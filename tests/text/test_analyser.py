@@ -7,6 +7,7 @@ import ipadic
 import polars as pl
 import pytest
 
+from wadai.text import utf8
 from wadai.text.languages.mecab import analyse, base_forms
 from wadai.text.numbering import number
 from wadai.text.utf8 import split
@@ -35,7 +36,8 @@ def test_morphemes_are_those_of_mecab():
 
 
 @pytest.mark.parametrize("simplify", [False, True])
-def test_splitting_matches_a_plain_reading(simplify):
+def test_splitting_matches_a_plain_reading(simplify, monkeypatch):
+    monkeypatch.setattr(utf8, "_BATCH", 500)
     rng = random.Random(0)
     texts = [
         "".join(rng.choices("aabzAZ`{@[   .,?é話\0\n", k=rng.randrange(40))) for _ in range(900)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
@@ -239,8 +239,9 @@ def _write_pieces(
             advance(len(text) - len(firsts))
             mapper = choose_map(workers, posts.mean_text.locking_bytes * n_posts)
             n_chunks = -(-len(firsts) // posts.mean_text.chunk_size(n_posts))
-            for chunk in range(n_chunks):
-                yield mapper, posts.texts[np.array_split(firsts, n_chunks)[chunk]]
+            new = posts.texts.filter(np.bincount(firsts, minlength=len(text)) > 0)
+            for start, stop in pairwise(np.linspace(0, len(new), n_chunks + 1, dtype=int)):
+                yield mapper, new[start:stop]
 
     names = [name for name in _ARRAYS | _PIECES if name not in _WORDS]
     with (

@@ -169,13 +169,10 @@ def number_keys(
 
 
 @kernel
-def split_at_spaces(
-    text: Array, offsets: Ints, simplify: bool, bounds: Ints, keys: Ints, spans: Ints
-) -> None:
-    """Write the 64-bit hash of each string between spaces or controls, and its span in `text`.
+def split_at_spaces(simplify: bool, text: Array, offsets: Ints, bounds: Ints, found: Ints) -> None:
+    """Find the strings between spaces or controls, for `cut_bytes`. A key is a 64-bit hash.
 
-    To `simplify` is to read `Rain,` as `rain` and `,`: the third column of such a word's span says
-    that its first letter is to be lowered.
+    To `simplify` is to read `Rain,` as `rain` and `,`. The detail of such a word is 1.
     """
     n_strings = 0
     for row in range(len(offsets) - 1):
@@ -197,6 +194,6 @@ def split_at_spaces(
             while not is_simple and stop < end and text[np.uint64(stop)] > 32:
                 key, stop = (key ^ text[np.uint64(stop)]) * _PRIME, stop + 1
             at = np.uint64(n_strings)
-            keys[at], spans[at, 0], spans[at, 1], spans[at, 2] = key, start, stop, is_simple
+            found[at, 0], found[at, 1], found[at, 2], found[at, 3] = key, is_simple, start, stop
             n_strings, start = n_strings + 1, stop
         bounds[row + 1] = n_strings

@@ -5,11 +5,11 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
+from wadai.core.arrays import Array, Ints
 from wadai.text.languages.ipadic_files import open_dictionary
 from wadai.text.languages.lattice import MOST_AT_A_PLACE, NODE, PLACE, best_paths
-from wadai.text.numbering import number
 from wadai.text.tokens import Tokens
-from wadai.text.utf8 import as_bytes, as_strings
+from wadai.text.utf8 import cut_bytes
 
 KANJI, KATAKANA, HIRAGANA = r"\p{Han}", r"\p{Katakana}ー", r"\p{Hiragana}"
 LETTERS = KANJI + KATAKANA + HIRAGANA
@@ -43,26 +43,25 @@ def analyse(texts: pl.Series) -> tuple[Tokens, pl.DataFrame]:
     `pos` is ipadic's id of a part of speech. `entry` is null for a word that the dictionary lacks.
     """
     known, unknown, unknown_of_kind, characters, connection = open_dictionary()
-    text, offsets = as_bytes(texts)
-    longest = int(np.diff(offsets).max(initial=0))
-    places, nodes = np.empty(longest + 1, PLACE), np.empty(MOST_AT_A_PLACE + 4 * longest, NODE)
-    near = np.empty((3, MOST_AT_A_PLACE), np.int64)
-    bounds = np.zeros(len(offsets), np.int64)
-    found = np.empty((int(texts.str.len_chars().sum()), 4), np.int64)
     tables = known.trie, known.entries, unknown.entries, unknown_of_kind, characters, connection
-    while not best_paths(text, offsets, *tables, places, nodes, near, bounds, found):
-        nodes = np.empty(4 * len(nodes), NODE)
-    ids, firsts = number(found[: bounds[-1], 0])
-    _, entry, start, stop = found[firsts].T
+
+    def find(text: Array, offsets: Ints, bounds: Ints, found: Ints) -> None:
+        longest = int(np.diff(offsets).max(initial=0))
+        places, nodes = np.empty(longest + 1, PLACE), np.empty(MOST_AT_A_PLACE + 4 * longest, NODE)
+        near = np.empty((3, MOST_AT_A_PLACE), np.int64)
+        while not best_paths(text, offsets, *tables, places, nodes, near, bounds, found):
+            nodes = np.empty(4 * len(nodes), NODE)
+
+    morphemes, entry = cut_bytes(texts, find)
     guessed = unknown.entries["pos"][np.maximum(~entry, 0)]
     kinds = pl.DataFrame(
         {
-            "surface": as_strings(text, start, stop),
+            "surface": morphemes.strings,
             "pos": np.where(entry < 0, guessed, known.entries["pos"][np.maximum(entry, 0)]),
             "entry": pl.Series(entry).set(pl.Series(entry < 0), None),
         }
     )
-    return Tokens(kinds["surface"], bounds, ids), kinds
+    return morphemes, kinds
 
 
 def base_forms(entries: pl.Series) -> pl.Series:
