@@ -1,7 +1,7 @@
 import pickle
 import random
 from collections import Counter
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import UTC, datetime, timedelta
 from itertools import count, pairwise
 
@@ -15,6 +15,8 @@ from wadai.text import pieces as pieces_module
 from wadai.text import tokenizer as tokenizer_module
 from wadai.text.corpus import Corpus, build_corpus
 from wadai.text.entities import hashtags
+from wadai.text.languages.tagged import Language
+from wadai.text.tasks import scan_part
 from wadai.text.tokenizer import Tokenizer
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -154,6 +156,23 @@ def test_same_on_any_workers_and_chunks(stream, build, monkeypatch, bytes_for_pr
     monkeypatch.setattr(tokenizer_module, "_BYTES_FOR_PROCESSES", bytes_for_processes)
     monkeypatch.setattr(pieces_module, "BLOCK", 50)
     assert contents(build(stream[0], n_jobs=2)) == expected
+
+
+def test_a_task_goes_to_another_process_without_its_texts(stream):
+    task = replace(scan_part(Tokenizer(), stream[0][0]).whole, rows=np.array([3, 4, 90]))
+    sent = pickle.loads(pickle.dumps(task))
+    assert task.held is not None and sent.held is None
+    assert sent.contents().equals(task.contents())
+    assert task.contents()["text"].to_list() == [stream[1][row] for row in task.rows]
+
+
+@pytest.mark.parametrize("bytes_for_processes", [0, 10**9])
+def test_a_late_part_can_be_refused(part, build, monkeypatch, bytes_for_processes):
+    monkeypatch.setattr(tokenizer_module, "_BYTES_FOR_PROCESSES", bytes_for_processes)
+    monkeypatch.setattr(Language, "is_installed", False)
+    parts = [*(part([f"dam {n}"]) for n in range(12)), part(["지진이 났어요"])]
+    with pytest.raises(WadaiError, match="Korean"):
+        build(parts, n_jobs=2)
 
 
 @pytest.mark.parametrize("texts", [[], [""], [None, "https://t.co/a", "the"]])

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import groupby, pairwise
+from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
@@ -22,7 +22,7 @@ from wadai.core.workers import Workers
 from wadai.text.near_copies import group_texts
 from wadai.text.numbering import KeyNumbering, Numbering
 from wadai.text.pieces import OPAQUE, SCHEMA, Pieces, pack, piece_table, unpack
-from wadai.text.tasks import cut_scanned, scan_part
+from wadai.text.tasks import Slice, cut_packed, scan_part
 from wadai.text.tokenizer import Mapper, Tokenizer, choose_map
 from wadai.text.tokens import take_rows
 from wadai.text.vocabulary import Learnt, Vocabulary, WordChooser, count_teaching
@@ -228,7 +228,7 @@ def _write_pieces(
     # Polars may change its hash. The worst that follows is an old text stored a second time.
     texts = KeyNumbering(previous.fingerprints if previous else np.zeros(0, np.uint64), n_posts)
 
-    def new_texts() -> Iterator[tuple[Mapper, pl.DataFrame]]:
+    def new_texts() -> Iterator[tuple[Mapper, Slice]]:
         for posts in workers.map(partial(scan_part, tokenizer), parts):
             text, firsts = texts.number(posts.fingerprints)
             files["text"].add(text)
@@ -239,9 +239,8 @@ def _write_pieces(
             advance(len(text) - len(firsts))
             mapper = choose_map(workers, posts.mean_text.locking_bytes * n_posts)
             n_chunks = -(-len(firsts) // posts.mean_text.chunk_size(n_posts))
-            new = posts.texts.filter(np.bincount(firsts, minlength=len(text)) > 0)
-            for start, stop in pairwise(np.linspace(0, len(new), n_chunks + 1, dtype=int)):
-                yield mapper, new[start:stop]
+            for rows in np.array_split(firsts, n_chunks) if n_chunks else ():
+                yield mapper, replace(posts.whole, rows=rows)
 
     names = [name for name in _ARRAYS | _PIECES if name not in _WORDS]
     with (
@@ -249,7 +248,7 @@ def _write_pieces(
         progress.task("Finding words", n_posts) as advance,
     ):
         for mapper, chunks in groupby(new_texts(), itemgetter(0)):
-            for cut in mapper(partial(cut_scanned, tokenizer), map(itemgetter(1), chunks)):
+            for cut in mapper(partial(cut_packed, tokenizer), map(itemgetter(1), chunks)):
                 files["piece_offsets"].add(cut.offsets[1:] + files["piece_ids"].length)
                 files["piece_ids"].add(known.number(cut.strings).take(cut.ids))
                 advance(len(cut.offsets) - 1)

@@ -1,5 +1,6 @@
 """The tasks that read and cut posts. They change nothing, so a cluster may repeat them."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,19 +17,35 @@ from wadai.text.tokens import Tokens, encode, offsets_of
 _TOKENS = pl.List(pl.String)
 
 
+@dataclass(frozen=True)
+class Slice:
+    """Some of a part's posts."""
+
+    part: Path
+    rows: Ints  # ascending
+    held: pl.DataFrame | None = None  # the whole part's `contents`, if they have been read
+
+    def contents(self) -> pl.DataFrame:
+        """Return the `content` of each post's `text`, with its `hashtags` and `tokens`."""
+        first = int(self.rows[0])
+        wanted = np.bincount(self.rows - first) > 0
+        if self.held is not None:
+            return self.held.slice(first, len(wanted)).filter(wanted)
+        return _with_content(_read(self.part).slice(first, len(wanted)).collect().filter(wanted))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Another process reads the texts again, which is quicker than sending them.
+        return Slice, (self.part, self.rows)
+
+
 class Scan(NamedTuple):
-    texts: pl.DataFrame  # the `content` of each `text`, with its `hashtags` and `tokens`
+    whole: Slice
     fingerprints: Ints  # the same for posts that are copies of each other
     time: Ints
     is_repost: Bools
     users: pl.Series  # distinct names, by first appearance
     user: Ints  # each post's place in `users`, or −1
     mean_text: MeanText
-
-
-class Slice(NamedTuple):
-    part: Path
-    rows: Ints  # ascending
 
 
 def scan_part(tokenizer: Tokenizer, part: Path) -> Scan:
@@ -39,10 +56,10 @@ def scan_part(tokenizer: Tokenizer, part: Path) -> Scan:
     users, places = encode(posts["user"].drop_nulls())
     user = np.full(len(posts), -1, np.int32)
     user[posts["user"].is_not_null().to_numpy()] = places
-    texts = posts.select(content(posts["text"]), "hashtags", "tokens")
+    texts = _with_content(posts.select("text", "hashtags", "tokens"))
     keys = texts.with_columns(pl.col("text").str.replace_all("  +", " "))
     return Scan(
-        texts=texts,
+        whole=Slice(part, np.arange(len(posts), dtype=np.int32), texts),
         fingerprints=keys.hash_rows(seed=0).to_numpy(),
         time=posts["time"].dt.epoch("us").to_numpy(),
         is_repost=posts["is_repost"].fill_null(False).to_numpy(),
@@ -54,21 +71,22 @@ def scan_part(tokenizer: Tokenizer, part: Path) -> Scan:
 
 def cut_slice(tokenizer: Tokenizer, task: Slice, own_tokens: bool = True) -> Pieces:
     """Return the pieces of some of a part's posts."""
-    first = int(task.rows[0])
-    wanted = np.zeros(task.rows[-1] - first + 1, bool)
-    wanted[task.rows - first] = True
-    posts = _read(task.part).slice(first, len(wanted)).collect().filter(wanted)
-    return cut_posts(tokenizer, posts if own_tokens else posts.drop("tokens")).compact()
+    posts = task.contents()
+    return _cut_contents(tokenizer, posts if own_tokens else posts.drop("tokens")).compact()
 
 
-def cut_scanned(tokenizer: Tokenizer, texts: pl.DataFrame) -> Tokens:
-    """Return the pieces of some rows of a scan's `texts`, each as one string."""
-    return _cut_contents(tokenizer, texts).packed()
+def cut_packed(tokenizer: Tokenizer, task: Slice) -> Tokens:
+    """As `cut_slice`, with each piece as one string."""
+    return _cut_contents(tokenizer, task.contents()).packed()
 
 
 def cut_posts(tokenizer: Tokenizer, posts: pl.DataFrame) -> Pieces:
     """Return each post's pieces, or its own `tokens`, and then its `hashtags` once each."""
-    return _cut_contents(tokenizer, posts.with_columns(text=content(posts["text"])))
+    return _cut_contents(tokenizer, _with_content(posts))
+
+
+def _with_content(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.with_columns(text=content(posts["text"]))
 
 
 def _cut_contents(tokenizer: Tokenizer, posts: pl.DataFrame) -> Pieces:
