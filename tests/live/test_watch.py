@@ -256,6 +256,8 @@ def test_jetstream_with_a_gap_a_deletion_and_updates_beside_it(tmp_path, monkeyp
     assert len(gaps) == 1
     assert abs(gaps["end"][0] - posts["time"][200]) < timedelta(seconds=2)
     assert any("gaps.csv" in note for note in wadai.load(tmp_path).run["notes"])
+    [charted] = wadai.forget(tmp_path, users=[f"did:plc:{rows[0]['user']}"]).run["gaps"]
+    assert abs(datetime.fromisoformat(charted[1]) - gaps["end"][0]) < timedelta(seconds=1)
 
 
 class Killed(BaseException):

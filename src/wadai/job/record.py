@@ -74,6 +74,7 @@ def run_record(
             "skipped": dict(skipped.most_common()),
         },
         "notes": old.run["notes"] if old.only_corrected else log.notes + notes,
+        "gaps": old.run.get("gaps", []),  # in which a watch missed posts
         "first": first,
         "last": last,
     }
