@@ -298,3 +298,9 @@ def test_a_story_that_swells_slowly_begins_with_its_first_posts():
     days = np.concatenate([*rising, decaying(500, 58, 0.7)])
     result = run(chatter(65), story(STRIKE, evenly(40, 0, 40), seed=4), story(STRIKE, days))
     assert day_of(about(result.stories, "strike")["onset"]) == pytest.approx(40, abs=2)
+
+
+def test_a_story_that_begins_with_the_collection_is_found_and_has_no_ratio():
+    posts = chatter(2, 2000), story(FLOOD, decaying(900, 0.02, 0.2))
+    flood = about(run(*posts).stories, "flood")
+    assert (flood["ratio"], flood["expected"]) == (None, None)

@@ -4,18 +4,18 @@ import numpy as np
 import polars as pl
 
 LONGEST = 200  # characters
-_TRIMMINGS = r"https?://\S+|(?m)^(?:\s*(?:RT\s+)?\.?@[\w.@-]+:?)+|(?m)(?:\s+[#＃@]\w+){2,}\s*$"
+_TRIMMINGS = r"https?://\S+|(?m)^(?:[\s“\"]*(?:RT\s+)?\.?@[\w.@-]+:?)+|(?m)(?:\s+[#＃@]\w+){2,}\s*$"
+_QUOTED = r"(?:RT |[“\"])@[\w.@-]+:"
 # A full stop ends a sentence only after some lower-case letters or a long word, unlike "Sen.".
-_ENDING = r"""((?:(?:[\p{Ll}\d)-]{3}|\p{Lu}{4})[.…]+|[!?])["”’]?\s|[。！？]+」?)"""
+_SENTENCE = r"""(?m).*?(?:(?:(?:[\p{Ll}\d)-]{3}|\p{Lu}{4})[.…]+|[!?])["”’]?\s|[。！？]+」?|$)"""
 _FINISHED = r"[.!。！]$"
-_OF_ONESELF = r"(?i)\b(?:i|my|me|we|our|you|your)\b|[私僕俺我]"
+# A word's edge in the Unicode sense makes a search several times slower.
+_OF_ONESELF = r"(?i-u:\b(?:i|my|me|we|our|you|your)\b)|[私僕俺我]"
 _LEANING = (
-    r"^(?i:he|she|they|it|his|her|their|th[eo]se|that|this (?:is|was|will|would)|and|but|so)\b"
+    r"^(?i-u:(?:he|she|they|it|his|her|their|th[eo]se|that|this|and|but|so)\b)"
     r"|^\p{Ll}+ |^[•*・]"
 )
-_REPORTING = (
-    r"(?i)\b(?:today|tonight|yesterday|this (?:morning|week|day)|just|breaking)\b|速報|本日|今日"
-)
+_REPORTING = r"(?i-u:\b(?:today|tonight|this (?:morning|week|day)|just|breaking)\b)|速報|本日|今日"
 
 
 def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
@@ -27,11 +27,11 @@ def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
     A finished one scores more, as does one that says when.
     """
     text, word, sentence = pl.col("text"), pl.col("word"), pl.col("headline")
-    text = text.str.replace_all(_TRIMMINGS, " ").str.replace_all(_ENDING, "$1\n").str.split("\n")
+    text = text.str.replace_all(_TRIMMINGS, " ").str.replace_all(_QUOTED, "\n")
     sentences = (
-        posts.select("group", headline=text)
+        posts.select("group", headline=text.str.extract_all(_SENTENCE))
         .explode("headline")
-        .with_columns(sentence.str.replace_all(r"\s+", " ").str.strip_chars(" :-–—|"))
+        .with_columns(sentence.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars(" :-–—|"))
         .filter(sentence != "")
         .with_row_index("order")
         .with_columns(plain=sentence.str.normalize("NFKC").str.to_lowercase())

@@ -22,7 +22,8 @@ CONTEXT_BINS = 14  # shown on each side of a group
 def measure_levels(stream: Stream, groups: Groups, queries: Ints, shown: Bins) -> pl.DataFrame:
     """Return each group's `level` (posts a microsecond), `ratio`, `busiest` and `half_life_hours`.
 
-    Level and ratio are null where the collection has no other time to compare with.
+    The level is null where the collection has no other time to compare with, and the ratio also
+    where the group begins with the collection, since then only later time gives the level.
     """
     spans, posts = groups.spans, stream.posts
     level = _levels(stream, spans, queries)
@@ -45,6 +46,8 @@ def measure_levels(stream: Stream, groups: Groups, queries: Ints, shown: Bins) -
         half_life,
     )
     ratio = np.maximum(found.sum(posts[found.members]), 1) / due
+    opening, closing = stream.clock[groups.bounds].T - stream.clock[0]
+    ratio[opening * parameters.HISTORY <= np.minimum(closing - opening, DAY)] = np.nan
     columns = {
         "level": level,
         "ratio": ratio,
@@ -57,17 +60,11 @@ def measure_levels(stream: Stream, groups: Groups, queries: Ints, shown: Bins) -
 def _levels(stream: Stream, spans: Ints, queries: Ints) -> Floats:
     """Earlier bursts are left out, unless they last up to the group: then they are its level."""
     blocks, lengths = stream.earlier(spans), stream.earlier_lengths(spans)
-    counts, before = (
-        matches_by_block(stream, queries, blocks, stream.posts),
-        blocks[..., 1] <= spans[:, :1],
-    )
-    usual = ~are_bursts(counts, lengths)
+    counts = matches_by_block(stream, queries, blocks, stream.posts)
+    usual, before = ~are_bursts(counts, lengths), blocks[..., 1] <= spans[:, :1]
     usual |= before & ~np.logical_or.accumulate((usual & before)[:, ::-1], axis=1)[:, ::-1]
-    seen, exposed = (
-        counts.sum(axis=1, where=usual) + parameters.UNSEEN,
-        lengths.sum(axis=1, where=usual),
-    )
-    return np.asarray(np.divide(seen, exposed, out=np.full(len(seen), np.nan), where=exposed > 0))
+    seen, exposed = counts.sum(axis=1, where=usual), lengths.sum(axis=1, where=usual)
+    return np.asarray((seen + parameters.UNSEEN) / np.where(exposed > 0, exposed, np.nan))
 
 
 def series_around(

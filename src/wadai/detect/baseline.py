@@ -116,8 +116,9 @@ def usual_rate(counts: Floats, exposure: Floats, outlier_ratio: float) -> tuple[
     A burst is above `outlier_ratio` times the rate of the others, by more than chance.
     """
     while True:
-        seen, exposed = counts.sum(), exposure.sum()
-        settled = True
+        seen, exposed, settled = 0.0, 0.0, True
+        for i in range(counts.size):
+            seen, exposed = seen + counts[i], exposed + exposure[i]
         for i in range(counts.size):
             if counts[i] > outlier_ratio and exposed > 2 * exposure[i]:
                 bound = outlier_ratio * exposure[i] * (seen - counts[i]) / (exposed - exposure[i])

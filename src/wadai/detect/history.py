@@ -73,9 +73,14 @@ def _days_and_slots(times: pl.Series) -> tuple[Ints | None, Ints]:
 
 
 def _nearest(periods: Ints, filled: Ints, most: int, fewest: int) -> Ints:
-    """Return for each period the last `most` filled ones, made up to `fewest` with later ones."""
+    """Return for each period the last `most` filled ones, made up to `fewest` with later ones.
+
+    Those are spread over as long as a whole history, since the next few may share the period's news.
+    """
     before, after = (np.searchsorted(filled, periods, side)[:, None] for side in ("left", "right"))
     column = np.arange(most)
-    places = np.where(column < before, before - 1 - column, after + column - before)
+    step = ((len(filled) - after) / (fewest - before).clip(1)).clip(1, most / fewest)
+    later = after - 1 + ((column - before + 1) * step).astype(np.int64)
+    places = np.where(column < before, before - 1 - column, later)
     wanted = ((column < before) | (column < fewest)) & (places < len(filled))
     return np.append(filled, -1)[np.where(wanted, places, -1)]

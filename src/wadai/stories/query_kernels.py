@@ -80,22 +80,17 @@ def _tally(
     n_kinds = 0
     for i in range(len(spans)):
         start, stop = spans[i, 0], spans[i, 1]
+        met, n_met = np.empty(stop - start + 1, np.int32), 0
         for bit, word in enumerate(words):
             for place in places_of(index, word, start, stop):
+                met[n_met], n_met = place, n_met + (held[place] == 0)
                 held[place] |= 1 << bit
-        for word in words:
-            for place in places_of(index, word, start, stop):
-                other = labels[place] >= 0 and labels[place] != story
-                if held[place] and not (other and lasts[labels[place]] >= spans[0, 0]):
-                    column = BLOCK + i - 1 if i else OWN if labels[place] == story else FREE
-                    if not out[held[place], SEEN]:
-                        kinds[n_kinds], n_kinds, out[held[place], SEEN] = (
-                            held[place],
-                            n_kinds + 1,
-                            1,
-                        )
-                    out[held[place], column] += index.weight[place]
-                held[place] = 0
+        for place in met[:n_met]:
+            kind, label, held[place] = held[place], labels[place], 0
+            if label < 0 or label == story or lasts[label] < spans[0, 0]:
+                kinds[n_kinds], n_kinds = kind, n_kinds + (out[kind, SEEN] == 0)
+                column = BLOCK + i - 1 if i else OWN if label == story else FREE
+                out[kind, SEEN], out[kind, column] = 1, out[kind, column] + index.weight[place]
     return n_kinds
 
 
@@ -123,7 +118,7 @@ def fit_queries(
     """
     held = np.zeros(labels.size, np.int32)
     table = np.zeros((1 << candidates.shape[1], BLOCK + spans.shape[1] - 1))
-    kinds = np.empty(len(table), np.int32)
+    kinds, reach = np.empty(len(table), np.int32), np.empty(candidates.shape[1])
     sums, exposure = np.empty(table.shape[1]), np.empty(spans.shape[1] - 1)
     for row, story in enumerate(stories):
         words = candidates[row]
@@ -133,18 +128,23 @@ def fit_queries(
         width, floor = spans[row, 0, 1] - spans[row, 0, 0], 0.0
         for kind in kinds[:n_kinds]:
             floor += least_gain * table[kind, OWN]
+        reach[:] = np.inf  # what each word's sayings are worth at most, which only falls
         found, due, least_rise = 0.0, 0.0, 0.0
         for term in range(queries.shape[1]):
             best, chosen, best_found, best_due = floor if term else -np.inf, 0, 0.0, 0.0
             for gap in range(words.size):  # single words first, so that they win ties
                 for first in range(words.size - gap):
                     bits = 1 << first | 1 << first + gap
+                    if min(reach[first], reach[first + gap]) - (gap > 0) * floor <= best:
+                        continue
                     sums[:] = 0
                     for kind in kinds[:n_kinds]:
                         if kind & bits == bits:
                             for column in range(sums.size):
                                 sums[column] += table[kind, column]
-                    if sums[OWN] + free_gain * sums[FREE] <= max(best, 0):
+                    most = sums[OWN] + free_gain * sums[FREE]
+                    reach[first] = reach[first] if gap else most
+                    if most <= max(best, 0):
                         continue
                     for i in range(exposure.size):
                         exposure[i] = spans[row, 1 + i, 1] - spans[row, 1 + i, 0]

@@ -15,6 +15,7 @@ import numpy as np
 
 from wadai.core.arrays import Floats, Ints
 from wadai.core.kernels import kernel
+from wadai.core.prefetch import prefetch
 from wadai.detect.baseline import usual_rate
 from wadai.stories.stream import Index
 
@@ -44,13 +45,14 @@ class Tuning(NamedTuple):
 @kernel
 def _first_from(places: Ints, low: int, high: int, place: int) -> int:
     """Search places[low:high], without the cost of making that slice."""
-    while low < high:
-        middle = (low + high) >> 1
-        if places[middle] < place:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    at, n, bound = np.uint64(low), np.uint64(high - low), np.int32(place)
+    while n > 128:  # fewer are quicker to count, many at a time
+        half = n >> np.uint64(1)
+        at, n = at + half * np.uint64(places[at + half] < bound), n - half
+    below = np.int32(0)
+    for i in range(at, at + n):
+        below = np.int32(below + np.int32(places[i] < bound))
+    return np.int64(at) + below
 
 
 @kernel
@@ -83,48 +85,47 @@ def _learn(
     stop: int,
     blocks: Ints,
     tuning: Tuning,
-    mass: Floats,
-    latest: Ints,
+    tally: Floats,
     rules: Rules,
     row: int,
 ) -> None:
-    """Fill a row of `rules`. `mass` (zero) and `latest` (below zero) are scratch by word."""
+    """Fill a row of `rules`. `tally` is zero scratch: each word's uses, and their weight."""
     sample = members[:: 1 + members.size // tuning.sample]
     n_words = 0
     for place in sample:
         n_words += index.offsets[index.text[place] + 1] - index.offsets[index.text[place]]
-    found, n, size = np.empty((2, n_words), np.int32), 0, 0.0
+        prefetch(index.words, index.offsets[index.text[place]])
+    found, n, size = np.empty(n_words + 1, np.int32), 0, 0.0
     for place in sample:
-        size += index.weight[place]
-        text = index.text[place]
+        text, weight = index.text[place], index.weight[place]
+        size += weight
         for word in index.words[index.offsets[text] : index.offsets[text + 1]]:
-            if latest[word] < 0:
-                found[0, n], found[1, n], latest[word] = word, 0, n
-                n += 1
-            found[1, latest[word]] += 1
-            mass[word] += index.weight[place]
+            found[n], n = word, n + (tally[word, 0] == 0)
+            tally[word, 0] += 1
+            tally[word, 1] += weight
     table, seen, exposed = np.empty((n, 6)), np.empty(len(blocks)), np.empty(len(blocks))
     order, most = np.empty(rules.words.shape[1] + 1, np.int32), rules.words.shape[1]
     places, starts, n_keys = index.places, index.word_starts, 0
     for i in range(n):
-        word = found[0, i]
-        own, held = min(mass[word] / size, 1.0), mass[word]
-        mass[word], latest[word] = 0, -1
+        word = found[i]
+        uses, held, tally[word, 0], tally[word, 1] = tally[word, 0], tally[word, 1], 0, 0
         if held < max(2.0, size / most / 2):  # too rare to be among the best
             continue
         low = _first_from(places, starts[word], starts[word + 1], start)
         everywhere = _first_from(places, low, min(starts[word + 1], low + stop - start), stop) - low
-        inside = min(found[1, i] * members.size / sample.size, everywhere)
+        inside = min(uses * members.size / sample.size, everywhere)
         if inside < tuning.key_share * everywhere:
             continue
         usual = _usual(places, starts[word], starts[word + 1], blocks, seen, exposed, tuning)
         rise = max(everywhere, held) / (stop - start) / usual
+        if rise < tuning.rising_ratio:
+            continue
         # The more of a word's uses are inside, the likelier the rest belong too.
         elsewhere = max(usual, (everywhere - inside) / (stop - start - members.size + 1))
         other = usual * (elsewhere / usual) ** (1 - inside / everywhere)
         other /= tuning.swell
-        own *= 1 - 1 / held  # a saying is no evidence for itself
-        if rise >= tuning.rising_ratio and own > other:
+        own = min(held / size, 1.0) * (1 - 1 / held)  # a saying is no evidence for itself
+        if own > other:
             lift = np.log(own / other)
             table[i, 0], table[i, 1], table[i, 2] = own * lift - own + other, lift, own
             table[i, 3], table[i, 4], table[i, 5] = np.log(rise), inside / everywhere, own - other
@@ -134,7 +135,7 @@ def _learn(
             order[key], n_keys = i, min(n_keys + 1, most)
     rules.words[row], rules.absence[row], rules.length[row] = -1, 0, n_words / sample.size
     for key, i in enumerate(order[:n_keys]):
-        rules.words[row, key], rules.lifts[row, key] = found[0, i], table[i, 1]
+        rules.words[row, key], rules.lifts[row, key] = found[i], table[i, 1]
         rules.shares[row, key], rules.rises[row, key] = table[i, 2], table[i, 3]
         rules.owned[row, key] = table[i, 4]
         rules.absence[row] += table[i, 5]
@@ -166,11 +167,10 @@ def _apply(
 def learn_all(
     index: Index, ends: Ints, members: Ints, spans: Ints, blocks: Ints, tuning: Tuning, rules: Rules
 ) -> None:
-    n_words = index.word_starts.size
-    mass, latest = np.zeros(n_words), np.full(n_words, -1, np.int32)
+    tally = np.zeros((index.word_starts.size, 2))
     for row in range(len(spans)):
         own, (start, stop) = members[ends[row] : ends[row + 1]], spans[row]
-        _learn(index, own, start, stop, blocks[row], tuning, mass, latest, rules, row)
+        _learn(index, own, start, stop, blocks[row], tuning, tally, rules, row)
 
 
 @kernel
@@ -198,8 +198,7 @@ def grow_all(
     A seed is passed over unless the share `needed` of its sayings is still free. `owner` gets the
     seeds' `numbers`, and `rule` is scratch.
     """
-    n_words, sums = index.word_starts.size, np.zeros(index.text.size, np.float32)
-    mass, latest = np.zeros(n_words), np.full(n_words, -1, np.int32)
+    tally, sums = np.zeros((index.word_starts.size, 2)), np.zeros(index.text.size, np.float32)
     row = rule.absence.size - 1  # a constant would compile the callees again
     for seed, word in enumerate(words):
         start, stop = spans[seed, 0], spans[seed, 1]
@@ -214,7 +213,7 @@ def grow_all(
             owner[place] = numbers[seed]
         n = n_core
         for _ in range(tuning.rounds):
-            _learn(index, members[:n], start, stop, blocks[seed], tuning, mass, latest, rule, row)
+            _learn(index, members[:n], start, stop, blocks[seed], tuning, tally, rule, row)
             places, evidence = _apply(index, rule, row, start, stop, sums)
             odds, before, n = np.log(n / (stop - start - n + 1)), n, n_core
             for i, place in enumerate(places):
