@@ -170,10 +170,11 @@ def texts():
 def build(tmp_path):
     numbers = count()
 
-    def run(texts, previous=None):
+    def run(texts, previous=None, **settings):
         part = tmp_path / f"{next(numbers)}.parquet"
         wadai.read_posts(table(texts)).write_parquet(part)
-        return build_corpus([part], Tokenizer(), Workers(1), part.with_suffix(""), previous)
+        tokenizer = Tokenizer(**settings)
+        return build_corpus([part], tokenizer, Workers(1), part.with_suffix(""), previous)
 
     return run
 
@@ -259,6 +260,16 @@ def test_a_large_collection_learns_again_only_once_it_has_grown(texts, build, mo
         assert named_parts(corpus) == named_parts(whole)
     assert any(learnt_again[1:]) and not all(learnt_again[4:])
     assert "walter_mondale" in corpus.vocabulary
+
+
+def test_a_text_that_teaches_nothing_yet_changes_no_earlier_words(build, monkeypatch):
+    earlier, later = ["オオタニが打つ", "大谷翔平が投げる"], ["大谷が走る"]
+    settings = {"synonyms": [["大谷", "オオタニ"]]}
+    n_pieces = len(build(earlier, **settings).pieces.ids)
+    monkeypatch.setattr(vocabulary, "ALWAYS_LEARNT_UP_TO", n_pieces)
+    monkeypatch.setattr(vocabulary, "GROWTH", 9)
+    updated = build(later, build(earlier, **settings), **settings)
+    assert spelt(updated) == spelt(build(earlier + later, **settings))
 
 
 def test_an_update_drops_a_name_that_one_reading_would_not_learn(texts, build):

@@ -8,7 +8,7 @@ import polars as pl
 
 from wadai.accounts.sets import run_starts
 from wadai.accounts.stored import StoredPosts
-from wadai.core.arrays import Bools, Ints, distinct, sorted_pairs
+from wadai.core.arrays import Bools, Ints, distinct, in_order, sorted_pairs
 from wadai.core.bins import DAY, MINUTE, as_times
 from wadai.text.corpus import Corpus
 from wadai.text.entities import URL
@@ -120,8 +120,7 @@ def _in_large_groups(corpus: Corpus, copy_of: Ints, counted: Bools) -> tuple[Int
     """Return the groups and rows of the own posts of groups that have enough, in that order."""
     is_own, group = counted & ~corpus.is_repost & (corpus.account >= 0), copy_of[corpus.text]
     is_large = np.bincount(group[is_own], minlength=corpus.n_texts) >= FEWEST_ACCOUNTS
-    rows = np.flatnonzero(is_own & is_large[group]).astype(np.int32)
-    rows = rows[np.argsort(corpus.time[rows], kind="stable")]
+    rows = in_order(corpus.time, np.flatnonzero(is_own & is_large[group]).astype(np.int32))
     groups, places = sorted_pairs(group[rows], np.arange(len(rows), dtype=np.int32))
     return groups, rows[places]
 

@@ -17,7 +17,7 @@ from wadai.core.arrays import Array, Bools, Ints, Sparse
 from wadai.core.beside import beside
 from wadai.core.errors import WadaiError
 from wadai.core.npy import ArrayWriter, read_blocks, read_mapped, release
-from wadai.core.parquet import scan
+from wadai.core.parquet import count_rows
 from wadai.core.workers import Workers
 from wadai.text.near_copies import group_texts
 from wadai.text.numbering import KeyNumbering, Numbering
@@ -222,7 +222,7 @@ def _write_pieces(
     previous: Corpus | None,
 ) -> pl.DataFrame:
     """Write the posts' arrays, and the pieces of the texts that are new. Return their table."""
-    n_posts = sum(scan(part).select(pl.len()).collect().item() for part in parts)
+    n_posts = sum(map(count_rows, parts))
     known = Numbering(pack(previous.pieces.table) if previous else None)
     accounts = Numbering(previous.accounts if previous else None)
     # Polars may change its hash. The worst that follows is an old text stored a second time.

@@ -192,6 +192,7 @@ def _heads(pieces: pl.DataFrame, is_word: Bools) -> tuple[Ints, Ints]:
     nouns = pieces.with_row_index("piece").filter(is_word[: len(pieces)])
     nouns = nouns.filter(pl.col("role") & NOMINAL == NOMINAL, word.str.starts_with(text))
     nouns = nouns.filter(text.str.contains(f"^[{UNSPACED}]{{2}}"))
+    # A piece that only later texts have must not change the words of earlier ones.
     heads = nouns.filter(word == text, pl.col("sampled") > 0)
     heads = heads.unique("text", keep="first").select("text", head="piece")
     pairs = nouns.filter(word != text).join(heads, on="text")
