@@ -305,6 +305,14 @@ def test_headlines_quotations_greetings_and_one_accounts_repeats_are_no_campaign
     assert found.shared_links["text", "accounts"].rows() == [(f"{headline} https://a.org/0", 40)]
 
 
+def test_campaigns_are_whole_in_any_order_and_any_blocks(spread, monkeypatch):
+    monkeypatch.setattr("wadai.accounts.campaigns._BLOCK", 7)
+    texts = np.repeat(sentences(3), [30, 20, 10]).tolist()
+    found = spread(posts_of(texts).sample(fraction=1, shuffle=True, seed=0))
+    onsets = [(START + timedelta(minutes=first), n) for first, n in [(0, 30), (30, 20), (50, 10)]]
+    assert found.campaigns["onset", "posts"].rows() == onsets
+
+
 def test_a_turn_of_phrase_that_each_fills_in_is_no_campaign(spread):
     phrase = "The best part of any long journey is the {} and the {}, so much for the {} after all"
     filled = [phrase.format(*words.split()) for words in sentences(40, 3)]
