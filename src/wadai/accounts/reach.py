@@ -39,16 +39,18 @@ def count_responses(corpus: Corpus, links: Links, stored: StoredPosts) -> pl.Dat
     rows = np.flatnonzero(links.original >= 0)
     for counts in reposts, likes:  # a repost shows its original's counts, as they were by then
         np.maximum.at(counts, links.original[rows], counts[rows])
-    collected = np.bincount(links.original[rows], minlength=corpus.n_posts)
+    collected, replies = np.zeros((2, corpus.n_posts), np.int32)
+    np.add.at(collected, links.original[rows], np.int32(1))
     earns = ~links.is_repost | (collected > 0)
     rows = np.flatnonzero(links.parent >= 0)
     writer = corpus.account[rows]
     rows = rows[(writer < 0) | (writer != corpus.account[links.parent[rows]])]
+    np.add.at(replies, links.parent[rows], np.int32(1))
     return pl.DataFrame(
         {
             "author": np.where(links.is_repost, -1, corpus.account),
             "reposts": np.maximum(reposts, collected, dtype=np.int32) * earns,
-            "replies": np.bincount(links.parent[rows], minlength=corpus.n_posts).astype(np.int32),
+            "replies": replies,
             "likes": likes * earns,
             "followers": given["followers"],
         }

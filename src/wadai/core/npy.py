@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
+from weakref import WeakSet
 
 import numpy as np
 from numpy.lib import format as npy
@@ -14,6 +15,7 @@ from numpy.lib import format as npy
 from wadai.core.arrays import Array
 
 _BLOCK = 1 << 20  # items
+_MAPPED: WeakSet[mmap.mmap] = WeakSet()
 
 
 def read_blocks(path: Path) -> Iterator[Array]:
@@ -27,13 +29,15 @@ def read_blocks(path: Path) -> Iterator[Array]:
 
 def read_mapped(path: Path) -> Array:
     """Return a file's array, read-only. Its pages are read when they are used."""
-    return np.asarray(np.load(path, mmap_mode="r"))
+    array: Any = np.load(path, mmap_mode="r")
+    _MAPPED.add(array.base)
+    return np.asarray(array)
 
 
 def release(*arrays: Array) -> None:
-    """Stop counting as memory in use the pages of those arrays that are views of `read_mapped`."""
-    for array in arrays:
-        owner: Any = array
+    """Stop counting as memory in use the pages of `read_mapped`: those of some views, or all."""
+    owners: list[Any] = list(arrays or _MAPPED.copy())
+    for owner in owners:
         while isinstance(owner, np.ndarray):
             owner = owner.base
         if isinstance(owner, mmap.mmap) and sys.platform != "win32":

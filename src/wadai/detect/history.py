@@ -75,7 +75,7 @@ def _days_and_slots(times: pl.Series) -> tuple[Ints | None, Ints]:
 def _nearest(periods: Ints, filled: Ints, most: int, fewest: int) -> Ints:
     """Return for each period the last `most` filled ones, made up to `fewest` with later ones.
 
-    Those are spread over as long as a whole history, since the next few may share the period's news.
+    Those are spread over a whole history's length, since the next few may share the period's news.
     """
     before, after = (np.searchsorted(filled, periods, side)[:, None] for side in ("left", "right"))
     column = np.arange(most)

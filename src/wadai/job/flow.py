@@ -4,14 +4,16 @@ from wadai.core.beside import beside
 from wadai.core.folder import carry
 from wadai.core.workers import Workers
 from wadai.describe.bursts import find_topic_bursts
+from wadai.describe.describer import Describer
 from wadai.describe.stories import describe_stories
+from wadai.describe.themes import describe_themes
 from wadai.describe.tracking import track_words
 from wadai.job.categories import write_categories
 from wadai.job.corrections import Anchors, as_found, correct, stored_news, with_marks
 from wadai.job.erasure import erase, users_to_keep
 from wadai.job.material import Material
 from wadai.job.memory import check_memory
-from wadai.job.record import Stopwatch, run_record
+from wadai.job.record import Stages, run_record
 from wadai.job.revision import Revision
 from wadai.job.state import State
 from wadai.job.tables import write_tables
@@ -20,10 +22,12 @@ from wadai.read.options import ReadOptions
 from wadai.read.sources import Source
 from wadai.read.spool import Spool, spool_posts
 from wadai.report.build import write_pages
+from wadai.store.export import export_posts
 from wadai.store.layout import Store
 from wadai.stories.finder import find_stories
 from wadai.stories.news import News
 from wadai.text.corpus import Corpus, build_corpus
+from wadai.text.query.search import Search
 from wadai.text.tokenizer import Tokenizer
 from wadai.themes.routes import ThemeTask, fit_route
 from wadai.themes.volumes import with_events
@@ -33,7 +37,7 @@ def run_job(
     source: Source | None, reading: ReadOptions, old: State, store: Store, workers: Workers
 ) -> None:
     """Add the posts of `source` to `old`, and write the whole result into the empty `store`."""
-    stage = Stopwatch()
+    stage = Stages()
     with stage("read"):
         spool = _read(source, reading, old, store, workers)
         old = as_found(erase(old, spool.withdrawn, store))
@@ -42,41 +46,48 @@ def run_job(
         users, old.users = old.users, users_to_keep(old, corpus.accounts)
         revision = Revision.of(old, corpus)
     with stage("copies"):
-        material = Material.of(corpus, store, revision, workers.here)
+        material, describer = Material.of(corpus, store, revision, workers.here)
     with stage("stories"):
-        news = _find_news(material, revision)
+        news = _find_news(describer, revision)
         revision = revision.reopen(news)
     with stage("topics"):
         themes = fit_route(_theme_task(corpus, revision, news, store, workers))
         settings, timeline = themes.settings, revision.timeline
-        found = revision.number(news, settings.topics or 0)
+        news = revision.number(news, settings.topics or 0)
+        unused = revision.unused(news, settings.topics or 0)
         anchors = Anchors(old.edits, corpus.time, material.stored)
-        news, edits = correct(found, old.edits, anchors, store)
+        news, edits = correct(news, old.edits, anchors, store)
         revision = revision.reopen(news)
     with stage("volumes"):
-        of_themes = revision.patch(themes.assign, news)
-        assignment = with_events(of_themes, news.event, news.weight, timeline.post_bins)
+        assignment = revision.patch(themes.assign, news)
+        assignment = with_events(assignment, news.event, news.weight, timeline.post_bins)
     with stage("bursts"):
-        ranked = beside(workers, find_topic_bursts, assignment, news, material.describer, settings)
-        stories = describe_stories(news, material.describer, themes.model, material.search)
-        tracked = track_words(material.search, corpus.account, timeline, settings)
+        search = Search.of_corpus(corpus, store.parts, workers.here)
+        ranked = beside(workers, find_topic_bursts, assignment, news, describer, settings)
+        stories = describe_stories(news, describer, themes.model, search)
+        portrayed = describe_themes(themes.model, assignment.topic, describer)
+        tracked = track_words(search, corpus.account, timeline, settings)
         bursts = ranked()
+        del describer
     with stage("categories"):
         of_stories = news.story, stories.tables["stories"]
-        members = write_categories(old, material.search, timeline, *of_stories, store, workers)
+        members = write_categories(old, search, timeline, *of_stories, store, workers)
+        del search
     with stage("accounts"):
+        revision.write(store, news, assignment, bursts.post_rank, material.campaigns.post_campaign)
+        exported = beside(workers, export_posts, store, settings.tz)
         spread = material.spread(news, assignment, bursts, stories, members, users, settings)
     with stage("write"):
-        revision.write(store, news, assignment, bursts.post_rank, material.campaigns.post_campaign)
         tables = stories.tables | spread.tables | tracked
         tables["stories"] = with_marks(tables["stories"], news.story, edits, anchors)
-        write_tables(store, revision, themes, assignment, material.describer, bursts, tables)
-        run = run_record(revision, corpus, themes, assignment, found, spool.log, spread.notes)
+        write_tables(store, revision, portrayed, assignment.volumes, corpus.time, bursts, tables)
+        run = run_record(revision, corpus, themes, assignment, unused, spool.log, spread.notes)
         store.write_run(run | {"seconds": stage.seconds})
     with stage("report"):
         edits = edits.follow(revision.anchors[: old.n_posts], news.event)
         edits.write(store.folder)
         write_pages(store.folder, store.folder, edits, old.pages)
+        exported()
     store.write_run(run | {"seconds": stage.seconds})
 
 
@@ -100,13 +111,13 @@ def _words(spool: Spool, old: State, store: Store, workers: Workers) -> Corpus:
     return build_corpus(spool.parts, tokenizer, workers, store.corpus_folder, old.corpus)
 
 
-def _find_news(material: Material, revision: Revision) -> News:
+def _find_news(describer: Describer, revision: Revision) -> News:
+    stream, settings = describer.stream, revision.settings
     if revision.old.only_corrected:
         return stored_news(revision.old)
-    if not revision.settings.events:
-        return News.none(material.corpus.n_posts)
-    stream, rate = material.describer.stream, revision.settings.false_discovery_rate
-    return News.of(find_stories(stream, rate, material.workers), stream)
+    if not settings.events:
+        return News.none(stream.corpus.n_posts)
+    return News.of(find_stories(stream, settings.false_discovery_rate, describer.workers), stream)
 
 
 def _theme_task(

@@ -10,6 +10,7 @@ from wadai.accounts.campaigns import Campaigns, find_campaigns
 from wadai.accounts.stored import StoredPosts
 from wadai.core.arrays import Ints
 from wadai.core.beside import beside
+from wadai.core.bins import Timeline
 from wadai.core.workers import Workers
 from wadai.describe.bursts import Bursts
 from wadai.describe.describer import SHOWN, Describer
@@ -23,7 +24,6 @@ from wadai.stories.news import News
 from wadai.stories.stream import Stream
 from wadai.text.corpus import Corpus
 from wadai.text.near_copies import near_copies
-from wadai.text.query.search import Search
 from wadai.themes.volumes import Assignment
 
 _IS_REPLY = pl.col("reply_to").is_not_null() | pl.col("text").str.starts_with("@")
@@ -35,12 +35,14 @@ class Material:
     stored: StoredPosts
     copy_of: Ints
     campaigns: Campaigns
-    search: Search
-    describer: Describer
+    timeline: Timeline
     workers: Workers
 
     @classmethod
-    def of(cls, corpus: Corpus, store: Store, revision: Revision, workers: Workers) -> Self:
+    def of(
+        cls, corpus: Corpus, store: Store, revision: Revision, workers: Workers
+    ) -> tuple[Self, Describer]:
+        """Return the describer apart, so that the job can let go of its large index."""
         timeline, tz = revision.timeline, revision.settings.tz
         check_memory(revision.settings, corpus.n_posts, len(timeline.bins))
         stored = StoredPosts(store.parts, workers)
@@ -56,8 +58,7 @@ class Material:
         describer = Describer(
             stream, timeline, is_reply, campaigns.post_campaign >= 0, read, workers
         )
-        search = Search.of_corpus(corpus, store.parts, workers)
-        return cls(corpus, stored, copy_of, campaigns, search, describer, workers)
+        return cls(corpus, stored, copy_of, campaigns, timeline, workers), describer
 
     def spread(
         self,
@@ -74,5 +75,5 @@ class Material:
         theme = np.where(news.event >= 0, -1, assignment.topic)
         named = bursts.named | stories.named
         labels = Labels(news.story, burst, news.moment, theme, named, categories)
-        found = self.describer.timeline, self.copy_of, self.campaigns
+        found = self.timeline, self.copy_of, self.campaigns
         return find_spread(self.corpus, self.stored, labels, *found, users, settings, self.workers)

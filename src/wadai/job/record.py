@@ -12,15 +12,17 @@ import numpy as np
 from wadai import __version__
 from wadai.core.arrays import Bools
 from wadai.core.bins import as_times
+from wadai.core.npy import release
 from wadai.job.revision import Revision
 from wadai.read.log import ReadLog
-from wadai.stories.news import News
 from wadai.text.corpus import Corpus
 from wadai.themes.routes import Themes
 from wadai.themes.volumes import UNASSIGNED, Assignment
 
 
-class Stopwatch:
+class Stages:
+    """Times each stage, and then lets go of the pages of the corpus that it read."""
+
     def __init__(self) -> None:
         self.seconds: dict[str, float] = {}
 
@@ -28,6 +30,7 @@ class Stopwatch:
     def __call__(self, stage: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
+        release()
         self.seconds[stage] = round(time.perf_counter() - start, 2)
 
 
@@ -36,7 +39,7 @@ def run_record(
     corpus: Corpus,
     themes: Themes,
     assignment: Assignment,
-    news: News,
+    unused: dict[str, int],
     log: ReadLog,
     notes: list[str],
 ) -> dict[str, Any]:
@@ -49,8 +52,6 @@ def run_record(
         "words": themes.model.n_features_in_,
     }
     notes = [*notes, *_warnings(corpus, ~revision.counted)]
-    unused = {"story": 1, "event": settings.topics or 0, "moment": 1} | old.run.get("unused", {})
-    unused = {name: max(n, int(getattr(news, name).max()) + 1) for name, n in unused.items()}
     before = old.run.get("counts", {})
     skipped = Counter(before.get("skipped", {})) + log.skipped
     read = before.get("read", 0) + log.read
@@ -64,7 +65,7 @@ def run_record(
         "settings": asdict(settings),
         "chosen": old.chosen,
         "updates": old.run.get("updates", -1) + (not old.only_corrected),
-        "unused": unused,  # the numbers that the next new story, event and moment get
+        "unused": unused,
         "inputs": old.run.get("inputs", []) + log.inputs,
         "counts": {
             "read": read,

@@ -48,10 +48,15 @@ class Revision:
 
     def number(self, news: News, n_themes: int) -> News:
         """Give stories, events and moments the numbers that they had, or ones never used."""
-        unused = {"story": 1, "event": n_themes, "moment": 1} | self.old.run.get("unused", {})
+        unused = self._unused(n_themes)
         earlier = {name: self._earlier(name) for name in unused} | {"event": self.anchors}
         story = self.old.number_stories(news.story, earlier["story"], unused.pop("story"))
         return replace(news.numbered(earlier, unused), story=story)
+
+    def unused(self, numbered: News, n_themes: int) -> dict[str, int]:
+        """Return the numbers that the next new story, event and moment get."""
+        before = self._unused(n_themes).items()
+        return {name: max(n, int(getattr(numbered, name).max()) + 1) for name, n in before}
 
     @property
     def open_bins(self) -> Ints:
@@ -115,6 +120,9 @@ class Revision:
         store.write_table("deletions", self.old.deletions.table())
         if self.old.users is not None:
             store.write_table("users", self.old.users)
+
+    def _unused(self, n_themes: int) -> dict[str, int]:
+        return {"story": 1, "event": n_themes, "moment": 1, **self.old.run.get("unused", {})}
 
     def _earlier(self, name: str) -> Ints:
         return self.old.label(name, len(self.counted), fill=-1)

@@ -67,9 +67,8 @@ def find_spread(
         notes += keyword_sentences(verdicts)
 
     gather, is_split = SetMaker(account, bins >= 0), bool(columns or settings.keywords)
-    bursts, themes = (
-        label if is_split else np.full_like(label, -1) for label in (labels.burst, labels.theme)
-    )
+    none = np.broadcast_to(np.int32(-1), len(account))
+    bursts, themes = (label if is_split else none for label in (labels.burst, labels.theme))
     stories, by_burst, by_theme, moments = workers.here.map(
         gather, (labels.story, bursts, themes, labels.moment)
     )

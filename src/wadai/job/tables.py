@@ -1,7 +1,5 @@
 """The tables and files of a result, made from what the job found."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
@@ -9,16 +7,12 @@ from wadai.core.arrays import Ints
 from wadai.core.bins import SECOND
 from wadai.core.spans import overlaps
 from wadai.describe.bursts import Bursts
-from wadai.describe.describer import Describer, labels_from
-from wadai.describe.portraits import N_WORDS
+from wadai.describe.themes import ThemeTables
 from wadai.job.revision import Revision
 from wadai.job.state import State
-from wadai.store.export import export
+from wadai.store.export import export_tables
 from wadai.store.layout import Store
-from wadai.stories.stream import Stream
-from wadai.themes.routes import Themes
-from wadai.themes.texts import model_word_ids
-from wadai.themes.volumes import Assignment, with_times
+from wadai.themes.volumes import with_times
 
 BURST_COLUMNS = (
     *("rank", "topic", "kind", "label", "start", "peak", "end", "posts", "expected", "ratio"),
@@ -26,42 +20,31 @@ BURST_COLUMNS = (
     *("recurs", "ongoing", "new", "first_post", "story", "onset", "headline", "query"),
     *("campaign_share", "campaign"),
 )
-POSTS_FOR_EXAMPLES = 100_000
 
 
 def write_tables(
     store: Store,
     revision: Revision,
-    themes: Themes,
-    assignment: Assignment,
-    describe: Describer,
+    themes: ThemeTables,
+    volumes: pl.DataFrame,
+    times: Ints,
     bursts: Bursts,
     ready: dict[str, pl.DataFrame],
 ) -> None:
     """Write every table that users read: those that are `ready`, and those of topics and bursts."""
     old, timeline, stories = revision.old, revision.timeline, ready["stories"]
-    words = _theme_words(themes.model, describe.stream)
-    examples = _theme_examples(words, assignment.topic, describe)
-    topics = _topic_table(
-        words,
-        describe.stream,
-        examples,
-        bursts.events,
-        stories,
-        assignment.volumes,
-        old.table("topics"),
-    )
-    stories, table = _marked_new(stories, bursts.table, old, describe.stream.corpus.time)
+    topics = _topic_table(themes.table, bursts.events, stories, volumes, old.table("topics"))
+    stories, table = _marked_new(stories, bursts.table, old, times)
     table = table.select(BURST_COLUMNS)
     # The splits say what their bursts and themes are, to spare readers a look-up.
     of_bursts, of_topics = table.select("rank", "label", "start"), topics.select("topic", "label")
-    examples = pl.concat([bursts.examples, examples], how="diagonal")
+    examples = pl.concat([bursts.examples, themes.examples], how="diagonal")
     tables = ready | {
         "stories": stories,
         "bursts": table,
         "topics": topics,
         "series": bursts.series,
-        "theme_series": with_times(_theme_series(assignment.volumes, topics), timeline.bins),
+        "theme_series": with_times(_theme_series(volumes, topics), timeline.bins),
         "examples": examples.select("rank", "topic", "role", pl.exclude("rank", "topic", "role")),
         "voices": bursts.voices,
         "groups": of_bursts.join(ready["groups"], on="rank", maintain_order="left_right"),
@@ -70,7 +53,7 @@ def write_tables(
         ),
         "totals": pl.DataFrame({"time": timeline.bins.times, "posts": timeline.totals}),
     }
-    export(store, tables, timeline.bins.tz)
+    export_tables(store, tables)
 
 
 def _marked_new(
@@ -93,42 +76,15 @@ def _marked_new(
     )
 
 
-def _theme_words(model: Any, stream: Stream) -> Ints:
-    """Return, of each theme's likeliest words, those that most set it apart. −1 pads them."""
-    ids = model_word_ids(stream.corpus, model.vocabulary_)
-    columns, within = model.top_word_ids(min(5 * N_WORDS, len(ids)))
-    overall = np.diff(stream.index.word_starts)[ids] + 1
-    telling = within * np.log1p(within / (overall / overall.sum())[columns] / 10)
-    best = np.argsort(-telling, axis=1, kind="stable")[:, :N_WORDS]
-    columns = np.take_along_axis(columns, best, axis=1)
-    # A theme with few words is filled up with others that have only their prior count in it.
-    used = model.word_topic_counts_[columns.ravel(), np.arange(columns.size) // columns.shape[1]]
-    return np.where(used.reshape(columns.shape) > 0.1, ids[columns], -1).astype(np.int32)
-
-
-def _theme_examples(words: Ints, topic: Ints, describe: Describer) -> pl.DataFrame:
-    rows = describe.stream.rows
-    sample, themes = rows[:: 1 + len(rows) // POSTS_FOR_EXAMPLES], np.full_like(topic, -1)
-    themes[sample] = np.where(topic[sample] < len(words), topic[sample], -1)
-    examples = describe.examples(themes, words).rename({"key": "topic"})
-    return examples.with_columns(role=pl.lit("example"))
-
-
 def _topic_table(
-    words: Ints,
-    stream: Stream,
-    examples: pl.DataFrame,
+    themes: pl.DataFrame,
     events: pl.DataFrame,
     stories: pl.DataFrame,
     volumes: pl.DataFrame,
     earlier: pl.DataFrame | None,
 ) -> pl.DataFrame:
     """Return themes and events. An earlier event that has lost its posts keeps only its number."""
-    spelt = [" ".join(stream.corpus.spellings.gather(ids[ids >= 0])) for ids in words]
-    themes = pl.DataFrame({"topic": np.arange(len(words), dtype=np.int32), "words": spelt})
-    themes = themes.with_columns(
-        kind=pl.lit("theme"), label=labels_from(themes, examples, "topic"), theme="topic"
-    )
+    themes = themes.with_columns(kind=pl.lit("theme"), theme="topic")
     events = events.drop("q_value").join(stories.select("story", "theme"), on="story")
     known = (
         []

@@ -9,7 +9,7 @@ from wadai.store.layout import ALWAYS, IF_ANY, Store
 from wadai.store.posts import EXPORTED, labelled_posts
 
 
-def export(store: Store, tables: dict[str, pl.DataFrame], tz: str) -> None:
+def export_tables(store: Store, tables: dict[str, pl.DataFrame]) -> None:
     """Keep every table with its types, and write the CSV and Parquet files."""
     for name, table in tables.items():
         store.write_table(name, table)
@@ -17,6 +17,10 @@ def export(store: Store, tables: dict[str, pl.DataFrame], tz: str) -> None:
     for name in (*ALWAYS, *asked, *["tracked_bursts"] * ("tracked" in asked)):
         write_csv(tables[name], store.folder / f"{name}.csv")
     shutil.copyfile(store.folder / "store" / "volumes.parquet", store.folder / "volumes.parquet")
+
+
+def export_posts(store: Store, tz: str) -> None:
+    """Write posts.parquet, from the stored labels."""
     posts = labelled_posts(store, tz).select(EXPORTED)
     with (store.folder / "posts.parquet").open("wb") as file:
         posts.sink_parquet(file, compression_level=1)

@@ -35,7 +35,7 @@ class Stream:
     def __init__(self, corpus: Corpus, counted: Bools, copy_of: Ints, tz: str) -> None:
         """`copy_of` numbers the corpus's texts so that near-copies are alike."""
         self.corpus, self.tz, self.copy_of = corpus, tz, copy_of
-        self.rows = rows = in_order(corpus.time, np.flatnonzero(counted).astype(np.int32))
+        rows = in_order(corpus.time, np.flatnonzero(counted).astype(np.int32))
         self.first, self.last = int(corpus.time[rows[0]]), int(corpus.time[rows[-1]])
         self.days = Bins.spanning(self.first, self.last, "1d", tz)
         row_starts = np.searchsorted(corpus.time[rows], self.days.edges)
@@ -58,7 +58,7 @@ class Stream:
         self.index = Index(
             text,
             author,
-            self._weights(row_starts),
+            self._weights(rows, row_starts),
             corpus.offsets,
             corpus.words,
             starts[:-1],
@@ -121,11 +121,11 @@ class Stream:
         ]
         return np.stack(edges, axis=2).astype(np.int64)
 
-    def _weights(self, row_starts: Ints) -> Floats:
+    def _weights(self, in_time: Ints, row_starts: Ints) -> Floats:
         weights = np.ones(len(self), np.float32)
         for day in np.flatnonzero(np.diff(row_starts) > np.diff(self.day_starts)):  # with copies
             start, stop = self.day_starts[day : day + 2]
-            said, rows = self.posts[start:stop], self.rows[row_starts[day] : row_starts[day + 1]]
+            said, rows = self.posts[start:stop], in_time[row_starts[day] : row_starts[day + 1]]
             if self.by_accounts:
                 copies = rows[self.posts[self.place[rows]] > 1]
                 author, place = self.corpus.account[copies], self.place[copies] - np.int64(start)

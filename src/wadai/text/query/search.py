@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Bools, Ints, distinct, in_order
+from wadai.core.npy import release
 from wadai.core.parquet import count_rows, scan
 from wadai.core.workers import Workers
 from wadai.text.cleaning import normalise
@@ -230,6 +231,7 @@ def _find(finder: PhraseFinder, sources: list[_Rows], texts: Ints) -> Iterator[t
             rows = row_of_text[rows]
             here, places, rows = places[rows >= 0], places[rows < 0], rows[rows >= 0]
         phrase, _, _, place = finder.in_rows(offsets, ids, rows)
+        release(offsets, ids)
         yield phrase, here[place]
 
 
