@@ -7,7 +7,9 @@ import polars as pl
 
 from wadai.accounts.stored import StoredPosts
 from wadai.core.arrays import Bools, Ints
+from wadai.core.kernels import kernel
 from wadai.text.corpus import Corpus
+from wadai.text.kernels import frozen
 
 FEWEST_WORDS = 3  # of a text that is to show whose post a repost repeats
 
@@ -22,11 +24,7 @@ class Links(NamedTuple):
 
 def first_copies(corpus: Corpus, copy_of: Ints) -> Ints:
     """Return, for each post, the earliest of its text and near-copies; at a tie, not a repost."""
-    first, wording = np.arange(corpus.n_posts, dtype=np.int32), copy_of[corpus.text]
-    rows = np.flatnonzero((np.bincount(wording) > 1)[wording]).astype(np.int32)
-    times = 2 * corpus.time[rows] + corpus.is_repost[rows]
-    first[rows] = rows[_earliest(wording[rows], corpus.n_texts, times)]
-    return first
+    return _earliest(copy_of[corpus.text], corpus.n_texts, corpus.time, corpus.is_repost)
 
 
 def find_links(corpus: Corpus, first_copy: Ints, stored: StoredPosts) -> Links:
@@ -63,11 +61,17 @@ def find_links(corpus: Corpus, first_copy: Ints, stored: StoredPosts) -> Links:
     return Links(parent, original, is_repost)
 
 
-def _earliest(group: Ints, n_groups: int, time: Ints) -> Ints:
-    """Return, for each item, the place of its group's earliest."""
-    soonest = np.full(n_groups, np.iinfo(np.int64).max)
-    np.minimum.at(soonest, group, time)
-    places = np.flatnonzero(time == soonest[group]).astype(np.int32)
-    first = np.full(n_groups, len(group), np.int32)
-    np.minimum.at(first, group[places], places)
+def _earliest(group: Ints, n_groups: int, time: Ints, yields: Bools | None = None) -> Ints:
+    """Return each item's group's earliest; at a tie, not one that `yields`."""
+    first = np.full(n_groups, -1, np.int32)
+    yields = np.zeros(len(group), bool) if yields is None else yields
+    _find_first(frozen(group, np.int32), frozen(time, np.int64), frozen(yields, bool), first)
     return first[group]
+
+
+@kernel
+def _find_first(group: Ints, time: Ints, yields: Bools, first: Ints) -> None:
+    for item, own in enumerate(group):
+        best = first[own]
+        if best < 0 or 2 * time[item] + yields[item] < 2 * time[best] + yields[best]:
+            first[own] = item

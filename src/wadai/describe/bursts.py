@@ -46,8 +46,8 @@ def find_topic_bursts(
     if auto:
         spans = _without_echoes(spans, span_of_posts(spans, assignment.topic, timeline), news.story)
     # A burst's key is its event's topic, or comes after all topics.
-    rows = span_of_posts(spans, assignment.topic, timeline)
-    keys = np.where(rows >= 0, rows + n_topics, news.event if auto else -1).astype(np.int32)
+    keys = span_of_posts(spans, assignment.topic, timeline)
+    keys = np.where(keys >= 0, keys + np.int32(n_topics), news.event if auto else keys)
     described = describe(keys)
     members = np.flatnonzero(news.event >= 0)
     members = members[np.unique(news.event[members], return_index=True)[1]]
@@ -101,8 +101,10 @@ def find_topic_bursts(
 
 def _without_echoes(spans: pl.DataFrame, rows: Ints, story: Ints) -> pl.DataFrame:
     """Drop a theme's burst if stories hold most of its rise: it is what their bursts left over."""
-    posts = np.bincount(rows + 1, minlength=len(spans) + 1)[1:]
-    told = np.bincount(rows[story >= 0] + 1, minlength=len(spans) + 1)[1:]
+    inside = rows >= 0
+    posts, told = (
+        np.bincount(rows[some], minlength=len(spans)) for some in (inside, inside & (story >= 0))
+    )
     rise = posts * (1 - 1 / spans["ratio"].to_numpy())
     return spans.filter(told < parameters.OWN_SHARE * rise).cast(SPAN_SCHEMA)
 

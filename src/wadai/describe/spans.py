@@ -113,18 +113,8 @@ def detect_topics(
 
 def span_of_posts(spans: pl.DataFrame, topic: Ints, timeline: Timeline) -> Ints:
     """Return each post's row in `spans`, or −1."""
-    n_bins = len(timeline.bins)
-    first, last = (
-        spans["topic"].to_numpy().astype(np.int64) * n_bins + spans[side].to_numpy()
-        for side in ("start", "end")
-    )
-    order = np.append(np.argsort(first), -1)
-    first, last = first[order[:-1]], np.append(last, -1)
-    out = np.empty(len(topic), np.int32)
-    for start in range(0, len(topic), 1 << 20):
-        part = slice(start, start + (1 << 20))
-        bins = timeline.post_bins[part]
-        cells = topic[part].astype(np.int64) * n_bins + bins
-        rows = order[np.searchsorted(first, cells, side="right") - 1]
-        out[part] = np.where((cells <= last[rows]) & (bins >= 0), rows, -1)
-    return out
+    # The last row and column are for posts with no topic, or no bin.
+    of_cell = np.full((max(spans["topic"], default=-1) + 2, len(timeline.bins) + 1), -1, np.int32)
+    for row, (own, start, end) in enumerate(spans.select("topic", "start", "end").rows()):
+        of_cell[own, start : end + 1] = row
+    return of_cell[topic.clip(max=len(of_cell) - 1), timeline.post_bins]

@@ -1,4 +1,7 @@
-"""The main job, top to bottom. A first run is an update of nothing."""
+"""The main job, top to bottom. A first run is an update of nothing.
+
+What holds an array for every post is deleted as soon as the job is done with it.
+"""
 
 from wadai.core.beside import beside
 from wadai.core.folder import carry
@@ -45,27 +48,28 @@ def run_job(
         corpus = _words(spool, old, store, workers)
         users, old.users = old.users, users_to_keep(old, corpus.accounts)
         revision = Revision.of(old, corpus)
+        timeline = revision.timeline
     with stage("copies"):
         material, describer = Material.of(corpus, store, revision, workers.here)
     with stage("stories"):
         news = _find_news(describer, revision)
         revision = revision.reopen(news)
     with stage("topics"):
-        themes = fit_route(_theme_task(corpus, revision, news, store, workers))
-        settings, timeline = themes.settings, revision.timeline
+        model, settings, assign = fit_route(_theme_task(corpus, revision, news, store, workers))
         news = revision.number(news, settings.topics or 0)
         unused = revision.unused(news, settings.topics or 0)
         anchors = Anchors(old.edits, corpus.time, material.stored)
         news, edits = correct(news, old.edits, anchors, store)
         revision = revision.reopen(news)
     with stage("volumes"):
-        assignment = revision.patch(themes.assign, news)
+        assignment = revision.patch(assign, news)
+        del assign
         assignment = with_events(assignment, news.event, news.weight, timeline.post_bins)
     with stage("bursts"):
         search = Search.of_corpus(corpus, store.parts, workers.here)
         ranked = beside(workers, find_topic_bursts, assignment, news, describer, settings)
-        stories = describe_stories(news, describer, themes.model, search)
-        portrayed = describe_themes(themes.model, assignment.topic, describer)
+        stories = describe_stories(news, describer, model, search)
+        themes = describe_themes(model, assignment.topic, describer)
         tracked = track_words(search, corpus.account, timeline, settings)
         bursts = ranked()
         del describer
@@ -74,14 +78,16 @@ def run_job(
         members = write_categories(old, search, timeline, *of_stories, store, workers)
         del search
     with stage("accounts"):
-        revision.write(store, news, assignment, bursts.post_rank, material.campaigns.post_campaign)
-        exported = beside(workers, export_posts, store, settings.tz)
+        campaign = material.campaigns.post_campaign
+        labels = revision.write(store, news, assignment, bursts.post_rank, campaign)
+        exported = beside(workers, export_posts, store, settings.tz, labels)
         spread = material.spread(news, assignment, bursts, stories, members, users, settings)
     with stage("write"):
         tables = stories.tables | spread.tables | tracked
         tables["stories"] = with_marks(tables["stories"], news.story, edits, anchors)
-        write_tables(store, revision, portrayed, assignment.volumes, corpus.time, bursts, tables)
-        run = run_record(revision, corpus, themes, assignment, unused, spool.log, spread.notes)
+        write_tables(store, revision, themes, assignment.volumes, corpus.time, bursts, tables)
+        made = settings, model.n_features_in_, assignment, unused
+        run = run_record(revision, corpus, *made, spool.log, spread.notes)
         store.write_run(run | {"seconds": stage.seconds})
     with stage("report"):
         edits = edits.follow(revision.anchors[: old.n_posts], news.event)

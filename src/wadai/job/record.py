@@ -15,8 +15,8 @@ from wadai.core.bins import as_times
 from wadai.core.npy import release
 from wadai.job.revision import Revision
 from wadai.read.log import ReadLog
+from wadai.settings import Settings
 from wadai.text.corpus import Corpus
-from wadai.themes.routes import Themes
 from wadai.themes.volumes import UNASSIGNED, Assignment
 
 
@@ -37,19 +37,20 @@ class Stages:
 def run_record(
     revision: Revision,
     corpus: Corpus,
-    themes: Themes,
+    settings: Settings,
+    n_words: int,
     assignment: Assignment,
     unused: dict[str, int],
     log: ReadLog,
     notes: list[str],
 ) -> dict[str, Any]:
     """Return run.json, whose counts and inputs run over the first run and all its updates."""
-    old, settings, bins = revision.old, themes.settings, revision.timeline.bins
+    old, bins = revision.old, revision.timeline.bins
     counts = {
         "posts": corpus.n_posts,
         "accounts": len(corpus.accounts),
         "unassigned": int(np.sum(assignment.topic == UNASSIGNED)),
-        "words": themes.model.n_features_in_,
+        "words": n_words,
     }
     notes = [*notes, *_warnings(corpus, ~revision.counted)]
     before = old.run.get("counts", {})

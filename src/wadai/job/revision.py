@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Bools, Ints
+from wadai.core.arrays import Array, Bools, Ints
 from wadai.core.bins import Timeline, plausible
 from wadai.job.state import State
 from wadai.settings import Settings
 from wadai.store.layout import Store
+from wadai.store.posts import LABELS
 from wadai.stories.news import News
 from wadai.text.corpus import Corpus
 from wadai.themes.volumes import Assignment, with_times
@@ -41,6 +42,8 @@ class Revision:
 
     def reopen(self, news: News) -> Self:
         """Open the bins in which a post has joined or left the events."""
+        if self.open.all():
+            return self
         moved = (news.event >= 0) != (self._earlier("event") >= 0)
         is_open = self.open.copy()
         is_open[self.timeline.post_bins[moved & self.counted]] = True
@@ -49,7 +52,7 @@ class Revision:
     def number(self, news: News, n_themes: int) -> News:
         """Give stories, events and moments the numbers that they had, or ones never used."""
         unused = self._unused(n_themes)
-        earlier = {name: self._earlier(name) for name in unused} | {"event": self.anchors}
+        earlier = {name: self._earlier(name.replace("event", "anchor")) for name in unused}
         story = self.old.number_stories(news.story, earlier["story"], unused.pop("story"))
         return replace(news.numbered(earlier, unused), story=story)
 
@@ -71,12 +74,11 @@ class Revision:
 
     def patch(self, assign: Callable[[Ints], Assignment], news: News) -> Assignment:
         """Give themes to the open bins' posts and any strays, and lay that over what is stored."""
-        posts = np.flatnonzero(((self.open_bins >= 0) | ~self.counted) & (news.event < 0))
-        fresh, store, n_posts = assign(posts.astype(np.int32)), self.old.store, len(self.counted)
-        topic, weight = (
-            self.old.label("topic", n_posts),
-            self.old.label("weight", n_posts).astype(np.float32),
-        )
+        is_open = np.append(self.open, True)[self.timeline.post_bins]
+        posts = np.flatnonzero(is_open & (news.event < 0)).astype(np.int32)
+        fresh, store, n_posts = assign(posts), self.old.store, len(self.counted)
+        topic, weight = self.old.label("topic", n_posts), self.old.label("weight", n_posts)
+        weight = weight.astype(np.float32, copy=False)
         topic[posts], weight[posts] = fresh.topic, fresh.weight
 
         def patched(name: str, table: pl.DataFrame) -> pl.DataFrame:
@@ -96,8 +98,11 @@ class Revision:
 
     def write(
         self, store: Store, news: News, assignment: Assignment, post_rank: Ints, campaign: Ints
-    ) -> None:
-        """Write what the next revision starts from, but for the model, the corpus and run.json."""
+    ) -> dict[str, Array]:
+        """Write what the next revision starts from, but for the model, the corpus and run.json.
+
+        Return the posts' labels.
+        """
         bins = self.timeline.bins
         arrays = {
             "story": news.story,
@@ -120,9 +125,12 @@ class Revision:
         store.write_table("deletions", self.old.deletions.table())
         if self.old.users is not None:
             store.write_table("users", self.old.users)
+        return {name: arrays[name] for name in LABELS}
 
     def _unused(self, n_themes: int) -> dict[str, int]:
         return {"story": 1, "event": n_themes, "moment": 1, **self.old.run.get("unused", {})}
 
     def _earlier(self, name: str) -> Ints:
+        if name not in self.old.labels:
+            return np.broadcast_to(np.int32(-1), len(self.counted))
         return self.old.label(name, len(self.counted), fill=-1)

@@ -93,7 +93,7 @@ class Topics:
     def top_word_ids(self, n: int) -> tuple[Ints, Floats]:
         """Return the ids and probabilities (topics × n) of the likeliest words, best first."""
         topic_words = self.components_
-        ids = np.sort(np.argpartition(-topic_words, n - 1, axis=1)[:, :n], axis=1)
+        ids = np.sort([np.argpartition(-words, n - 1)[:n].copy() for words in topic_words], axis=1)
         order = np.argsort(-np.take_along_axis(topic_words, ids, 1), axis=1, kind="stable")
         ids = np.take_along_axis(ids, order, 1)
         return ids, np.take_along_axis(topic_words, ids, 1)

@@ -4,6 +4,7 @@ import shutil
 
 import polars as pl
 
+from wadai.core.arrays import Array
 from wadai.core.spreadsheet import write_csv
 from wadai.store.layout import ALWAYS, IF_ANY, Store
 from wadai.store.posts import EXPORTED, labelled_posts
@@ -19,8 +20,7 @@ def export_tables(store: Store, tables: dict[str, pl.DataFrame]) -> None:
     shutil.copyfile(store.folder / "store" / "volumes.parquet", store.folder / "volumes.parquet")
 
 
-def export_posts(store: Store, tz: str) -> None:
-    """Write posts.parquet, from the stored labels."""
-    posts = labelled_posts(store, tz).select(EXPORTED)
+def export_posts(store: Store, tz: str, labels: dict[str, Array]) -> None:
+    posts = labelled_posts(store, tz, at_hand=labels).select(EXPORTED)
     with (store.folder / "posts.parquet").open("wb") as file:
         posts.sink_parquet(file, compression_level=1)

@@ -1,6 +1,6 @@
 """The one view of a result's posts: as they were read, with all their labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -25,12 +25,15 @@ def label_array(store: Store, name: str) -> Array:
     )
 
 
-def labelled_posts(store: Store, tz: str, rows: Ints | None = None) -> pl.LazyFrame:
+def labelled_posts(
+    store: Store, tz: str, rows: Ints | None = None, at_hand: Mapping[str, Array] | None = None
+) -> pl.LazyFrame:
     """Return the posts that a result holds, in the order read, with `row` and the `LABELS`.
 
-    With `rows`, which ascend, only the parts that hold those posts are read.
+    With `rows`, which ascend, only the parts that hold those posts are read. Labels that are
+    `at_hand` are not read again.
     """
-    arrays = {name: label_array(store, name) for name in LABELS}
+    arrays = {name: at_hand[name] if at_hand else label_array(store, name) for name in LABELS}
     if "withdrawn" in store.array_names:  # format 1 kept the rows of deleted posts
         arrays["withdrawn"] = store.array("withdrawn")
     if rows is None:

@@ -206,8 +206,8 @@ class Search:
     @cached_property
     def _by_time(self) -> tuple[Ints, Ints]:
         times = self.corpus.time if self.corpus else np.arange(len(self.text))
-        order = in_order(times, np.arange(len(times), dtype=np.int32))
-        return order, times[order]
+        order = in_order(times, rows := np.arange(len(times), dtype=np.int32))
+        return order, times if order is rows else times[order]
 
 
 def _within_spans(items: Ints, starts: Ints, stops: Ints) -> tuple[Ints, Ints, Ints]:
