@@ -124,7 +124,7 @@ class Describer:
 
     def _sets(self, labels: Ints) -> tuple[Ints, Ints, Ints, Groups]:
         """Return the labelled posts by time, the labels, each post's group, and the sayings."""
-        rows = np.flatnonzero((labels >= 0) & (self.stream.place >= 0)).astype(np.int32)
+        rows: Ints = np.flatnonzero((labels >= 0) & (self.stream.place >= 0)).astype(np.int32)
         rows = in_order(self.stream.corpus.time, rows)
         keys = np.flatnonzero(np.bincount(labels[rows])).astype(np.int32)
         group = np.searchsorted(keys, labels[rows])

@@ -117,4 +117,4 @@ def span_of_posts(spans: pl.DataFrame, topic: Ints, timeline: Timeline) -> Ints:
     of_cell = np.full((max(spans["topic"], default=-1) + 2, len(timeline.bins) + 1), -1, np.int32)
     for row, (own, start, end) in enumerate(spans.select("topic", "start", "end").rows()):
         of_cell[own, start : end + 1] = row
-    return of_cell[topic.clip(max=len(of_cell) - 1), timeline.post_bins]
+    return np.asarray(of_cell[topic.clip(max=len(of_cell) - 1), timeline.post_bins])

@@ -99,7 +99,7 @@ def _baselines(
     words, series = np.unique(word[is_new], return_inverse=True)
     word_starts, places = take_rows(index.word_starts, index.places, words)
     own = index._replace(word_starts=word_starts, places=places)
-    cells, _ = Uses.of(own, bins, 0, len(words)).count(np.arange(len(times), dtype=np.int32), 0.0)
+    cells, _ = Uses.of(own, bins, 0, len(words)).cells(np.arange(len(times), dtype=np.int32), 0.0)
     at, n = at[is_new], len(cells.bins)
     asked = np.searchsorted(cells.series << 32 | cells.bins, series << 32 | at)
 

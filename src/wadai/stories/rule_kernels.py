@@ -52,7 +52,7 @@ def _first_from(places: Ints, low: int, high: int, place: int) -> int:
     below = np.int32(0)
     for i in range(at, at + n):
         below = np.int32(below + np.int32(places[i] < bound))
-    return np.int64(at) + below
+    return int(np.int64(at) + below)
 
 
 @kernel

@@ -49,7 +49,7 @@ class Uses(NamedTuple):
         _link_authors(uses, np.full(uses.earlier.max(initial=0) + 1, -1, np.int32))
         return uses
 
-    def count(self, window: Ints, least: float, *, weighed: bool = True) -> tuple[Cells, int]:
+    def cells(self, window: Ints, least: float, *, weighed: bool = True) -> tuple[Cells, int]:
         """Return the cells of the words that reach `least` somewhere, and how many all words have.
 
         `window` is each slot's. An author counts once a cell.
@@ -68,7 +68,9 @@ class Scale:
         # A saying's weight comes from copies that may be hours later.
         self.weighed = self.length >= DAY
         sizes = weights if self.weighed else np.diff(slot_starts)
-        self.history = History.of(windows.times, np.bincount(self.window, sizes, len(windows)))
+        self.history = History.of(
+            windows.times, np.bincount(self.window, sizes, len(windows)).astype(float)
+        )
         n_references = np.sum(self.history.references >= 0, axis=1)[self.history.period]
         self.tested = (self.history.exposure >= parameters.LEAST_SUPPORT) & (
             n_references >= parameters.FEWEST_HISTORY // 2
@@ -78,7 +80,7 @@ class Scale:
             self.tested &= stream.time[first] < stream.time[last]
 
     def rises(self, uses: Uses, first_word: int) -> "Rises":
-        cells, n_cells = uses.count(
+        cells, n_cells = uses.cells(
             self.window, float(parameters.LEAST_SUPPORT), weighed=self.weighed
         )
         wanted = (cells.counts >= parameters.LEAST_SUPPORT) & self.tested[cells.bins]

@@ -104,8 +104,8 @@ class Search:
         """Return each query's posts from its `since` to before its `until`, earliest first."""
         trees, (order, times) = _trees(queries), self._by_time
         starts, stops = (np.searchsorted(times, np.fromiter(t, np.int64)) for t in (since, until))
-        order, starts, stops = _within_spans(order, starts, np.maximum(starts, stops))
-        spans = list(zip(trees, starts.tolist(), stops.tolist(), strict=True))
+        order, first, last = _within_spans(order, starts, np.maximum(starts, stops))
+        spans = list(zip(trees, first.tolist(), last.tolist(), strict=True))
         reach: dict[Term, tuple[int, int]] = {}
         for tree, start, stop in spans:
             for term in terms_of(tree):
