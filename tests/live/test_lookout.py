@@ -2,12 +2,15 @@
 
 from datetime import timedelta
 
+import msgspec
 import numpy as np
 import polars as pl
 import pytest
 from live.watch_helpers import FLOOD, HOUR, STRIKE, about, lookout, minute, see, stream
+from xxhash import xxh3_64_intdigest
 
 from wadai.live import parameters, rises
+from wadai.live.desk import Desk
 from wadai.live.lookout import MICROSECONDS
 from wadai.text.query.syntax import parse_subject
 
@@ -27,6 +30,19 @@ def test_a_story_is_told_once_and_early(tmp_path):
     so_far = own.filter(pl.col("time").is_between(alert.onset, alert.time))
     assert alert.posts == alert.accounts == len(so_far)
     assert alert.headline == own.filter(id=alert.sources[0].id)["text"].item()
+
+
+def test_an_upgrade_of_polars_repeats_no_alert(tmp_path, monkeypatch):
+    posts = stream(about(FLOOD, 600, 6 * HOUR, 5 * HOUR))
+    early, late = posts[: 2 * len(posts) // 3], posts[2 * len(posts) // 3 :]
+    before, after = lookout(tmp_path / "before"), lookout(tmp_path / "after")
+    assert len(see(before, early)) == 1
+    old_hash = pl.Series.hash
+    monkeypatch.setattr(pl.Series, "hash", lambda series: old_hash(series, seed=1))
+    see(after, early)  # fills its memory, as a restart does
+    after.desk = msgspec.json.decode(msgspec.json.encode(before.desk), type=Desk)
+    assert see(after, late) == []
+    assert xxh3_64_intdigest(b"flood") in after.desk.risen
 
 
 def test_japanese(tmp_path):

@@ -100,7 +100,7 @@ class Desk(msgspec.Struct):
 
         said = from_onset(scene.recent, scene.index, rise, core)
         gathered = portray(words.index, said) if rise.is_subject else grow(words.index, rise, said)
-        keys = words.keys[gathered.words].tolist()
+        keys = words.keys(gathered.words)
         profile = dict(zip(keys, gathered.weights.round(3).tolist(), strict=True))
         alike, own = self._likest(profile, rise.now), known.story if known else None
         number = self._open(own if rise.is_subject else alike or own)
@@ -122,7 +122,7 @@ class Desk(msgspec.Struct):
         if not (is_first or (is_turn and story.is_due(rise, is_told))):
             return None
         story.found, story.support, story.moment = rise.now, rise.support, profile
-        for key in [rise.key, *words.keys[gathered.told].tolist()]:
+        for key in [rise.key, *words.keys(gathered.told)]:
             self.risen[key] = self._risen(key, rise.now) or Risen(number, began, rise.now, True)
             self.risen[key].is_told = True
         shown = np.append(rise.word, gathered.words[gathered.words != rise.word])

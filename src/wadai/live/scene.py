@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from wadai.core import parameters as finder
 from wadai.core.arrays import Ints
@@ -35,15 +36,19 @@ class Scene:
     def __init__(self, recent: Recent, caution: float, *, of_subjects: bool) -> None:
         tokens = recent.subjects if of_subjects else recent.words
         self.recent, self.index, self._of_subjects = recent, recent.index(tokens), of_subjects
-        self.keys: Ints = tokens.strings.hash().to_numpy()
+        self._strings = tokens.strings
         self._caution = caution - parameters.FEWER_SUBJECTS * of_subjects
         self._rises = find_rises(recent, self.index, self._caution)
 
     def __iter__(self) -> Iterator[Rise]:
         word, start, place, length, support, expected = self._rises[:6]
-        given = word, start, length, support, expected, self.keys[word], self.recent.time[place]
-        rows = zip(place.tolist(), *(column.tolist() for column in given), strict=True)
+        given = (column.tolist() for column in (place, word, start, length, support, expected))
+        rows = zip(*given, self.keys(word), self.recent.time[place].tolist(), strict=True)
         return (Rise(at, self._of_subjects, row, *rest) for row, (at, *rest) in enumerate(rows))
+
+    def keys(self, words: Ints) -> list[int]:
+        """Return some words' hashes. They are stored, and Polars's change with its version."""
+        return [xxh3_64_intdigest(word.encode()) for word in self._strings.gather(words).to_list()]
 
     def core(self, rise: Rise) -> Ints:
         """Return the sayings of a rise's window that have its word."""
