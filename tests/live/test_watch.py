@@ -345,3 +345,9 @@ def test_a_strangers_file_is_left_alone(tmp_path):
     with pytest.raises(wadai.WadaiError, match="was not written by wadai"):
         wadai.watch(tmp_path, POSTS, replay=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ['"mine"']
+
+
+def test_a_run_loads_no_source_of_a_watch():
+    unneeded = {"websockets", "wadai.read.streams.files", "wadai.read.streams.replay"}
+    script = f"import sys, wadai; wadai.analyze; print(*{unneeded} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""

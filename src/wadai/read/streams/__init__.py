@@ -9,13 +9,6 @@ from wadai.read import filters
 from wadai.read.options import ReadOptions, normalise_options
 from wadai.read.sources import Source
 from wadai.read.streams.arrival import Arrival, Cursor, Gap, Stream
-from wadai.read.streams.files import FileStream
-from wadai.read.streams.jetstream import Jetstream
-from wadai.read.streams.mastodon import Mastodon
-from wadai.read.streams.misskey import Misskey
-from wadai.read.streams.network import Server
-from wadai.read.streams.piped import PipedStream
-from wadai.read.streams.replay import Replay
 
 __all__ = ["Arrival", "Cursor", "Gap", "Stream", "open_stream"]
 
@@ -28,6 +21,15 @@ def open_stream(
     A cursor that another source gave is ignored. With `replay`, `source` is anything that
     `read_posts` takes, and its posts come in time order.
     """
+    # Imported here, as every run imports this package for `Arrival`, and most follow nothing.
+    from wadai.read.streams.files import FileStream
+    from wadai.read.streams.jetstream import Jetstream
+    from wadai.read.streams.mastodon import Mastodon
+    from wadai.read.streams.misskey import Misskey
+    from wadai.read.streams.network import Server
+    from wadai.read.streams.piped import PipedStream
+    from wadai.read.streams.replay import Replay
+
     options = normalise_options(options)
     filters.conditions(options)  # a bad filter is refused before anything is opened
     is_address = isinstance(source, str) and re.match(r"(?i)(ws|http)s?://", source)
