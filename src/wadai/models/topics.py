@@ -82,13 +82,14 @@ class Topics:
 
     def keep_words(self, words: Iterable[str]) -> None:
         """Forget every other word of `vocabulary_`, and its counts. Topics keep their numbers."""
+        self._check_fitted()
         if self.vocabulary_ is None:
             raise WadaiError("This model was fitted on a count matrix, so it knows no words.")
         wanted = set(words)
-        rows = np.flatnonzero([word in wanted for word in self.vocabulary_])
-        self.vocabulary_ = [self.vocabulary_[row] for row in rows]
-        self.word_topic_counts_ = self.word_topic_counts_[rows]
-        self.n_features_in_ = len(rows)
+        ids = np.flatnonzero([word in wanted for word in self.vocabulary_])
+        self.vocabulary_ = [self.vocabulary_[word] for word in ids]
+        self.n_features_in_ = len(ids)
+        self._keep_word_ids(ids)
 
     def top_word_ids(self, n: int) -> tuple[Ints, Floats]:
         """Return the ids and probabilities (topics × n) of the likeliest words, best first."""
@@ -105,6 +106,9 @@ class Topics:
     def learn_words(self, X: Any) -> Sparse:
         """Take the model's words from `X`, as `fit` does first, and return its count matrix."""
         return self._counts(X, "learn")
+
+    def _keep_word_ids(self, ids: Ints) -> None:
+        self.word_topic_counts_ = self.word_topic_counts_[ids]
 
     def _counts(self, X: Any, words: Words) -> Sparse:
         """Return the matrix `X` in canonical form, and learn or extend the number of words."""

@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import polars as pl
 import pytest
@@ -44,6 +46,15 @@ def test_tags_are_predicted_for_new_documents(model):
     predicted = model.predict_tags(documents, n=2)
     assert predicted["tags"].list.first().to_list() == [own[0] for own in tags]
     assert_allclose(model.tag_probabilities(documents).sum(axis=1), 1, rtol=1e-5)
+
+
+def test_words_can_be_forgotten(model):
+    smaller = deepcopy(model)
+    smaller.keep_words(word for word in model.vocabulary_ if word != "a0")
+    assert smaller.vocabulary_ == model.vocabulary_[1:]
+    rest = model.components_[:, 1:]
+    assert_allclose(smaller.components_, rest / rest.sum(axis=1, keepdims=True), rtol=1e-5)
+    assert smaller.predict_tags([["a0", "a1", "a2"]], n=1)["tags"].to_list() == [["A"]]
 
 
 def test_noise_is_told_from_relevant_tags(model):

@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
 from wadai.core import progress
-from wadai.core.arrays import Floats, Sparse
+from wadai.core.arrays import Array, Floats, Ints, Sparse
 from wadai.core.errors import WadaiError
 from wadai.core.matrices import canonical
 from wadai.core.workers import Workers
@@ -159,6 +159,9 @@ class TagModel(TopicModel):
         )
         return table.filter(uses > 0).sort("lift", maintain_order=True)
 
+    def _keep_word_ids(self, ids: Ints) -> None:
+        self.components_ = _shares(self.components_[:, ids])
+
     def _tag_counts(self, tags: Any, n_documents: int) -> Sparse:
         if isinstance(tags, list) and tags and isinstance(tags[0], str):
             raise WadaiError("The tags are plain strings; give a list of tags for each document.")
@@ -179,7 +182,7 @@ class TagModel(TopicModel):
 
     def _mean_state(self, chain: TagChain) -> list[Floats]:
         """Run the chain; return its counts and the tags' measures, averaged over the last third."""
-        state = (
+        state: tuple[Array, ...] = (
             chain.document_topics,
             chain.word_topics,
             chain.tag_topics,
