@@ -78,6 +78,7 @@ def test_a_later_decision_replaces_an_earlier_one():
         ("category,words\n,gun\n", "Row 2 .* no category"),
         ("category,words\nguns,(gun\n", "category 'guns', the query .* bracket open"),
         ("category,words\nguns,-gun -rifle\n", "only rules posts out"),
+        ("category,words\nguns,gun,(-toy)\n", r"\(-toy\) only rules posts out"),
         ("category,words,barred\nguns,gun,gun\n", "both has and bars gun"),
         ("category,words,barred\nguns,gun,from:nra\n", "not a word"),
         ("category,words,barred\nguns,gun,rifle,pistol\n", "Row 2 .* more cells"),

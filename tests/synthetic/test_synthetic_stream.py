@@ -81,3 +81,8 @@ def test_files_hold_the_same_posts_with_coined_words(tmp_path):
 def test_impossible_settings_are_refused():
     with pytest.raises(WadaiError, match="between 0 and 1"):
         generate(japanese=40)
+    with pytest.raises(WadaiError, match="at least one post"):
+        generate(-5)
+    for negative in ({"seed": -1}, {"n_events": -1}):
+        with pytest.raises(WadaiError, match="cannot be negative"):
+            generate(**negative)

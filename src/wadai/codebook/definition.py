@@ -31,7 +31,7 @@ class Category:
         for role, terms in given.items():
             for term in _listed(name, terms):
                 query, place = _parsed(name, term), role
-                if isinstance(query, Group) and query.operator == "not":
+                if isinstance(query, Group) and query.operator == "not" and term[0] not in "(（":
                     term, query, place = term[1:], query.parts[0], "barred"
                 _check(name, term, query, place)
                 kept[place].setdefault(

@@ -39,10 +39,12 @@ def generate(
     `japanese` and `reposts` are shares of the posts. `sentences=20` gives long, forum-like posts.
     Accounts, events and, past 100,000 posts, themes, coined words and hashtags grow with `n_posts`.
     """
-    if n_events is None:
-        n_events = max(min(len(EVENTS), n_posts // 500), round(math.sqrt(n_posts) / 51.6))
     if min(n_posts, days, sentences) < 1 or not (0 <= japanese <= 1 and 0 <= reposts <= 1):
         raise WadaiError("Give at least one post, day and sentence, and shares between 0 and 1.")
+    if n_events is None:
+        n_events = max(min(len(EVENTS), n_posts // 500), round(math.sqrt(n_posts) / 51.6))
+    if min(seed, n_events) < 0:
+        raise WadaiError("The seed and the number of events cannot be negative; give 0 or more.")
     return Stream(n_posts, days, japanese, seed, n_events, reposts, sentences)
 
 
