@@ -20,9 +20,8 @@ def tfidf(counts: Sparse) -> Sparse:
     """Return sublinear TF-IDF rows of length one."""
     users = np.bincount(counts.indices, minlength=counts.shape[1])
     weights = np.log(counts.data) + 1
-    weights *= np.log((counts.shape[0] + 1) / np.maximum(users, 1), dtype=np.float32)[
-        counts.indices
-    ]
+    rarity = np.log((counts.shape[0] + 1) / np.maximum(users, 1), dtype=np.float32)
+    weights *= rarity[counts.indices]
     squares = type(counts)((weights**2, counts.indices, counts.indptr), counts.shape)
     weights /= np.repeat(np.sqrt(squares.sum(axis=1)), np.diff(counts.indptr))
     return type(counts)((weights, counts.indices, counts.indptr), counts.shape)

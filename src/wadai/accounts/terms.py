@@ -48,10 +48,9 @@ class Terms:
     def __init__(self, corpus: Corpus, tokenizer: Tokenizer) -> None:
         self.corpus, self._tokenizer, pieces = corpus, tokenizer, corpus.pieces
         role, word, text = pl.col("role"), pl.col("word"), pl.col("text")
+        has_unknown_neighbours = text.str.starts_with("#") | ((role & OPAQUE) > 0)
         kind = (
-            pl.when(
-                text.str.starts_with("#") | ((role & OPAQUE) > 0)
-            )  # their neighbours are unknown
+            pl.when(has_unknown_neighbours)
             .then(_MARK)
             .when((role & INNER) > 0)
             .then(_CONTINUES)

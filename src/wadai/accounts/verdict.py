@@ -47,13 +47,17 @@ class Verdict:
     probabilities: Floats | None = None  # None where nothing may be inferred
 
 
-def judge(scores: Floats, carriers: Bools, has_bio: Bools, japanese: Bools, posts: Ints) -> Verdict:
+def judge(
+    scores: Floats, carriers: Bools, compared: Bools, japanese: Bools, posts: Ints
+) -> Verdict:
     """Weigh one keyword's scores, which for carriers must be out of sample.
+
+    `compared` are the carriers and the accounts that count as not declaring it.
 
     Ten posts say less than a thousand, so each band of accounts by their number of `posts` has its
     own curve. All share one rate, and so the quiet are scored once the active can be told apart.
     """
-    rest, band = has_bio & ~carriers, _bands(posts, carriers)
+    rest, band = compared & ~carriers, _bands(posts, carriers)
     weights = _rivals(carriers, rest, japanese)
     if np.count_nonzero(weights) < FEWEST_CARRIERS:
         return Verdict(f"too few accounts lack it; {FEWEST_CARRIERS} are needed")
@@ -61,7 +65,7 @@ def judge(scores: Floats, carriers: Bools, has_bio: Bools, japanese: Bools, post
     if high <= low:
         return Verdict(_WEAK, _auc(scores, carriers, weights))
     levels = np.clip((scores - low) / (high - low), _LEVELS[0], _LEVELS[-1])
-    holder, silent_holder, rate = _calibrate(levels, carriers, has_bio, band)
+    holder, silent_holder, rate = _calibrate(levels, carriers, compared, band)
     probabilities = np.where(rest, silent_holder, holder)
     for quietest in range(band.max() + 1):
         rows = band >= quietest
@@ -122,17 +126,17 @@ def _trust(
 
 
 def _calibrate(
-    levels: Floats, carriers: Bools, has_bio: Bools, band: Ints
+    levels: Floats, carriers: Bools, compared: Bools, band: Ints
 ) -> tuple[Floats, Floats, float]:
     """Return each account's P(holder), the same given a bio without the keyword, and the rate."""
     steps = np.rint(np.interp(levels, _LEVELS, np.arange(len(_LEVELS)))).astype(np.int64)
-    chance = _RATES[:, :, None] * _CURVES + _STRAYS * carriers[has_bio].mean()
+    chance = _RATES[:, :, None] * _CURVES + _STRAYS * carriers[compared].mean()
     log_hit, log_miss = np.log(chance), np.log1p(-chance)
     bands = [band == number for number in range(band.max() + 1)]
     fits = np.array(  # bands × rates × curves
         [
             log_hit @ np.bincount(steps[rows & carriers], minlength=len(_LEVELS))
-            + log_miss @ np.bincount(steps[rows & has_bio & ~carriers], minlength=len(_LEVELS))
+            + log_miss @ np.bincount(steps[rows & compared & ~carriers], minlength=len(_LEVELS))
             for rows in bands
         ]
     )

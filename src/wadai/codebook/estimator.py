@@ -52,8 +52,8 @@ class Categorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tokens, hits = _read(as_texts(X).unique(maintain_order=True), codebook)
         if not len(tokens.ids):
             raise WadaiError("The texts hold no words; pass at least one that does.")
-        texts, among = Texts(tokens.strings, tokens.offsets, tokens.ids), len(tokens.offsets) - 1
-        lesson = Lesson(codebook, texts, np.arange(among), hits, Tokenizer())
+        texts = Texts(tokens.strings, tokens.offsets, tokens.ids)
+        lesson = Lesson(codebook, texts, np.arange(len(tokens.offsets) - 1), hits, Tokenizer())
         with Workers(self.n_jobs) as workers:
             self._model, self._codebook = lesson.learn(workers), codebook
         self.classes_ = np.array(codebook.names, dtype=object)

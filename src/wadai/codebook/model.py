@@ -115,10 +115,8 @@ class Lesson:
             seed_words = self._lexicon.of_seeds(category).copy()
             if len(tags):
                 is_tag = np.bincount(tags, minlength=len(self.uses)).astype(np.float32)
-                texts, seed_words[tags] = (
-                    np.union1d(texts, np.flatnonzero(self.matrix @ is_tag)),
-                    True,
-                )
+                texts = np.union1d(texts, np.flatnonzero(self.matrix @ is_tag))
+                seed_words[tags] = True
             context = evidence.contexts(self.matrix[texts], self.uses, seed_words)
             found.append(Seeded(texts, context, tags, barred))
         return found

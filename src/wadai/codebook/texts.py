@@ -13,6 +13,7 @@ from wadai.codebook.kernels import distinct_words
 from wadai.codebook.parameters import SHORTEST_IN_HASHTAG
 from wadai.core.arrays import Bools, Ints, Sparse
 from wadai.text.corpus import Corpus
+from wadai.text.kernels import frozen
 from wadai.text.query.syntax import Term, parse_subject
 from wadai.text.tokenizer import Tokenizer
 from wadai.text.tokens import offsets_of
@@ -39,7 +40,7 @@ class Texts:
         texts = np.asarray(texts, np.int64)
         bounds = np.zeros(len(texts) + 1, np.int32)
         words = np.empty(int((self.offsets[texts + 1] - self.offsets[texts]).sum()), np.int32)
-        given = _read_only(self.offsets, np.int64), _read_only(self.words, np.int32)
+        given = frozen(self.offsets, np.int64), frozen(self.words, np.int32)
         distinct_words(*given, texts, *self._parts, bounds, words)
         cells = np.ones(bounds[-1], np.float32), words[: bounds[-1]], bounds
         return sparse.csr_array(cells, shape=(len(texts), len(self.vocabulary)))
@@ -49,13 +50,6 @@ class Texts:
         pairs = np.zeros((0, 2), int) if self.parts is None else self.parts.sort("name").to_numpy()
         n_parts = np.bincount(pairs[:, 0], minlength=len(self.vocabulary))
         return offsets_of(n_parts), pairs[:, 1].astype(np.int32)
-
-
-def _read_only(array: Ints, dtype: type) -> Ints:
-    """A corpus's arrays are, and Numba would compile again for others."""
-    view: Ints = array.astype(dtype, copy=False).view()
-    view.flags.writeable = False
-    return view
 
 
 def rows_of(matrix: Sparse) -> Ints:

@@ -4,6 +4,7 @@ Replacing the state's file commits an arrival with its cursor and its alerts. Fi
 number than the state's were never committed, and the source will give their posts again.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -20,7 +21,9 @@ from wadai.live.alerts import Alert
 from wadai.live.desk import Desk
 from wadai.live.files import OWN, replace_file
 from wadai.read.batch import Batch
-from wadai.read.streams.arrival import MOST_POSTS, Arrival
+from wadai.read.streams.arrival import MOST_POSTS, Arrival, pass_on
+
+EXPIRED = "older than --keep"
 
 
 class Standing(msgspec.Struct):
@@ -38,6 +41,8 @@ class Standing(msgspec.Struct):
 
 
 class Notices(msgspec.Struct):
+    """The part of a `Batch` that is kept."""
+
     skipped: dict[str, int]
     withdrawn: dict[str, list[str]]
     closed_accounts: list[str]
@@ -99,12 +104,8 @@ class Journal:
     def notices(self, last: int) -> Batch:
         batch = Batch()
         for path in self.files("json", last):
-            notices = msgspec.json.decode(path.read_bytes(), type=Notices)
-            batch.skipped.update(notices.skipped)
-            batch.closed_accounts += notices.closed_accounts
-            batch.bios |= notices.bios
-            for reason, ids in notices.withdrawn.items():
-                batch.withdrawn.setdefault(reason, []).extend(ids)
+            kept = msgspec.structs.asdict(msgspec.json.decode(path.read_bytes(), type=Notices))
+            pass_on(Batch(skipped=Counter(kept.pop("skipped")), **kept), batch)
         return batch
 
     def expire(self, since: int) -> None:
@@ -121,9 +122,8 @@ class Backlog(Arrival):
     since: int | None = None
 
     def pieces(self) -> Iterator[Any]:
+        yield []  # which has the notices
         piece, size = list[Path](), 0
-        yield piece  # which has the notices
-        piece = []
         for file in self.files:
             piece.append(file)
             size += scan(file).select(pl.len()).collect().item()
@@ -140,9 +140,6 @@ class Backlog(Arrival):
         if self.since is not None:
             posts = batch.keep(posts, pl.col("time").dt.epoch("us") >= self.since, EXPIRED)
         return Arrival(self.name, posts).read(0, batch)
-
-
-EXPIRED = "older than --keep"
 
 
 def _number(path: Path) -> int:

@@ -1,4 +1,4 @@
-"""Invented series of counts with planted bursts, for trying the detectors."""
+"""Invented series of counts with no bursts in them, for trying the detectors."""
 
 import math
 from datetime import timedelta

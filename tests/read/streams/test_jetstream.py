@@ -214,7 +214,7 @@ def test_posts_that_are_not_fetched_hold_the_server_back(monkeypatch):
 
 def test_only_recent_events_are_remembered(monkeypatch):
     monkeypatch.setattr(feed, "_REMEMBERED", 10)
-    recent = feed.Recent()
+    recent = feed.LatestKeys()
     for key in range(95):
         recent.add(key)
     assert [key for key in range(95) if recent.get(key)] == list(range(80, 95))

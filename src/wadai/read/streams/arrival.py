@@ -85,7 +85,7 @@ class Arrival:
         """Return successive arrivals as one, which has the last one's cursor and clock."""
         batch = Batch()
         for arrival in arrivals:
-            _pass_on(arrival.batch, batch)
+            pass_on(arrival.batch, batch)
         return replace(
             arrivals[-1],
             posts=pl.concat([arrival.posts for arrival in arrivals], how="diagonal"),
@@ -98,12 +98,13 @@ class Arrival:
         yield 0
 
     def read(self, piece: int, batch: Batch) -> pl.DataFrame:
-        _pass_on(self.batch, batch)
+        pass_on(self.batch, batch)
         given = pl.when(~pl.col("generated")).then("id")  # merging numbers those that repeat
         return self.posts.with_columns(given, escaped=False, line=pl.int_range(pl.len()) + 1)
 
 
-def _pass_on(batch: Batch, to: Batch) -> None:
+def pass_on(batch: Batch, to: Batch) -> None:
+    """Add one batch's counts and its news of other posts to another's."""
     to.skipped += batch.skipped
     to.closed_accounts += batch.closed_accounts
     to.bios |= batch.bios

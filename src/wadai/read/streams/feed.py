@@ -25,7 +25,7 @@ _MISTAKES = (301, 302, 303, 307, 308, 400, 401, 403, 404, 410)  # if the first a
 _REMEMBERED = 100_000
 
 
-class Recent:
+class LatestKeys:
     """A mapping that forgets all but its last 100,000 to 200,000 keys."""
 
     def __init__(self) -> None:
@@ -67,7 +67,7 @@ class Feed(Stream):
         asked = [pair for pair in server.query if pair[0] != "cursor"]
         super().__init__(name, server.url("ws", server.path, asked), options, cursor)
         self.format, self.zone, self.date_order = self.PLATFORM.name, "UTC", None
-        self._server, self._gathered, self._seen = server, _Gathered(), Recent()
+        self._server, self._gathered, self._seen = server, _Gathered(), LatestKeys()
         self._changed, self._closed = threading.Condition(), threading.Event()
         self._failure: BaseException | None = None
         self._clock: float | None = None

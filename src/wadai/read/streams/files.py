@@ -227,10 +227,8 @@ class FileStream(Stream):
             if number > self._places[name].pieces:
                 batch = Batch()
                 arrival = Arrival.of(reader.read(piece, batch), reader, batch, self._options)
-                self._places[name], self._has_read = (
-                    self._places[name]._replace(pieces=number),
-                    True,
-                )
+                self._places[name] = self._places[name]._replace(pieces=number)
+                self._has_read = True
                 yield arrival
 
 

@@ -25,7 +25,7 @@ const interval = (row, name, format = percent) => {
 };
 const categoryLink = ({ category }) => written("a", category, { href: link("category", category) });
 
-export function validationTable(validation) {
+function validationTable(validation) {
   const rate = (value) => value.toFixed(2);
   const line = (row) => [
     categoryLink(row),

@@ -33,6 +33,15 @@ export const addressOf = (row) => (isBurst(row) ? link("burst", row.rank) : link
 export const selectionFor = (row) => (isBurst(row) ? { burst: row.rank } : { story: row.story });
 export const arrivals = new Set(); // the stories that came while this page was open
 
+/** A story's or a burst's flag on a chart. */
+export const markOf = (row) => ({
+  time: row.peak,
+  number: row.rank,
+  label: nameOf(row),
+  title: titleOf(row),
+  href: addressOf(row),
+});
+
 export function tagsOf(row) {
   const recurs = { daily: say("Recurs daily"), weekly: say("Recurs weekly"), yearly: say("Recurs yearly") }[row.recurs];
   const texts = [
@@ -181,16 +190,7 @@ export function listPage(noun) {
       pager(found.length, ROWS_A_PAGE, top),
     ];
   });
-  const marks = async () => {
-    const mark = (row) => ({
-      time: row.peak,
-      number: row.rank,
-      label: nameOf(row),
-      title: titleOf(row),
-      href: addressOf(row),
-    });
-    return (await matching(all, leaders).catch(() => [])).map(mark);
-  };
+  const marks = async () => (await matching(all, leaders).catch(() => [])).map(markOf);
   watch(refresh);
 
   const leadersOf = (row) => leaders.filter((led) => (isBurst(row) ? led.rank === row.rank : led.story === row.story));

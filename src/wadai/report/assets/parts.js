@@ -66,7 +66,7 @@ const asTerm = (word) =>
   /^#[^\s"]+$/.test(word) || !/[\s_\p{P}\p{S}]/u.test(word) ? word : `"${word.replace(/[_"]/g, " ")}"`;
 
 /** A word leads to the selected posts that have it, or in the report to the stories that do. */
-export function wordLink(word, selection) {
+function wordLink(word, selection) {
   const text = word.startsWith("#") ? word : word.replaceAll("_", " ");
   const query = [selection.query && `(${selection.query})`, asTerm(word)].filter(Boolean).join(" ");
   return written("a", text, {

@@ -2,11 +2,11 @@
 
 import { link } from "./address.js";
 import { chart } from "./chart.js";
-import { about, data, nameOf, rows, titleOf, wordsOf } from "./data.js";
+import { about, data, rows, wordsOf } from "./data.js";
 import { el, joined, note, section, written } from "./dom.js";
 import { sparkline } from "./drawing.js";
 import { phrase, say, sentence } from "./language.js";
-import { addressOf, listRow } from "./list.js";
+import { listRow, markOf } from "./list.js";
 import { bareCount, chips, counted, examples, heading, whoSection } from "./parts.js";
 import { saveButton } from "./saving.js";
 
@@ -62,14 +62,7 @@ export async function themePage(key) {
       stored: stored("story_posts"),
     },
   ];
-  const marks = () =>
-    stories.map((row) => ({
-      time: row.peak,
-      number: row.rank,
-      label: nameOf(row),
-      title: titleOf(row),
-      href: addressOf(row),
-    }));
+  const marks = () => stories.map(markOf);
   const ranked = (title, some) =>
     section(
       title,

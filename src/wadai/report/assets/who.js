@@ -32,7 +32,7 @@ function groupTable([column, groups]) {
       : "0",
     some(
       say("Led most one-sidedly"),
-      led.slice(0, 5).map((row) => [storyLink(row.subject), " ", shares(row)]),
+      led.map((row) => [storyLink(row.subject), " ", shares(row)]),
     ),
     some(
       say("Favours"),
