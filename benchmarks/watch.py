@@ -1,6 +1,6 @@
 """The watch: its alerts on real posts, its pace, its memory, and what kills do to it.
 
-python benchmarks/watch.py [alerts] [pace] [memory] [kills]
+python benchmarks/watch.py [alerts] [pace] [lag] [memory] [kills]
 
 `alerts` needs the corpora and the scorer beside them. The others use invented posts.
 """
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -26,6 +27,7 @@ from wadai.live import loop
 from wadai.synthetic import generate
 
 RATE = 15_000  # posts a second
+ONE_SECOND = timedelta(seconds=1)
 COLUMNS = "id", "time", "user", "text"
 CORPORA = {
     "congress": ("congress_posts", "America/New_York"),
@@ -155,6 +157,28 @@ def pace(scratch, seconds=30):
         )
 
 
+def lag(scratch, seconds=300):
+    """Write RATE posts a second, and note how far behind them each update leaves the folder."""
+    for language, japanese in (("English", 0), ("Japanese", 1)):
+        folder, feed = scratch / language, Feed(scratch / f"{language}.jsonl")
+        posts, lags = quiet_posts(RATE * seconds, japanese), {}
+        process, began = start(folder, feed, "--keep", "2m"), time.monotonic()
+        threading.Thread(target=process.stdout.read, daemon=True).start()
+        for second, some in enumerate(posts.iter_slices(RATE)):
+            time.sleep(max(0, began + second - time.monotonic()))
+            feed.write(pl.concat([some, news(second)[0]]) if second % 10 == 5 else some, ONE_SECOND)
+            with suppress(OSError):
+                last = datetime.fromisoformat(
+                    json.loads((folder / "run.json").read_bytes())["last"]
+                )
+                lags.setdefault(last, f"{(datetime.now(UTC) - last).seconds} s at {second} s")
+        process.kill()
+        feed.path.unlink()
+        print(
+            f"{language}: updates left the folder behind by", ", ".join(lags.values()), flush=True
+        )
+
+
 def note_times(lines, told):
     for line in lines:
         for word in line.split():
@@ -207,6 +231,6 @@ def kills(scratch, n_kills=30):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("alerts", "pace", "memory", "kills"):
+    for part in sys.argv[1:] or ("alerts", "pace", "lag", "memory", "kills"):
         with tempfile.TemporaryDirectory() as name:
             globals()[part](Path(name))

@@ -12,6 +12,7 @@ from wadai.stories.stream import Stream
 from wadai.themes.texts import model_word_ids
 
 POSTS_FOR_EXAMPLES = 100_000
+N_STRETCHES = 20  # posts that lie together are quicker to read
 
 
 class ThemeTables(NamedTuple):
@@ -22,7 +23,9 @@ class ThemeTables(NamedTuple):
 def describe_themes(model: Any, topic: Ints, describe: Describer) -> ThemeTables:
     stream = describe.stream
     words = _theme_words(model, stream)
-    sample, themes = stream.row[:: 1 + len(stream) // POSTS_FOR_EXAMPLES], np.full_like(topic, -1)
+    stretches = np.array_split(stream.row, N_STRETCHES)
+    sample = np.concatenate([rows[: POSTS_FOR_EXAMPLES // N_STRETCHES] for rows in stretches])
+    themes = np.full_like(topic, -1)
     themes[sample] = np.where(topic[sample] < len(words), topic[sample], -1)
     examples = describe.examples(themes, words).rename({"key": "topic"})
     spelt = [" ".join(stream.corpus.spellings.gather(ids[ids >= 0])) for ids in words]

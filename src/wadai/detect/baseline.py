@@ -53,14 +53,18 @@ class Estimates(NamedTuple):
         return self._replace(cells=self.cells[cells], run=self.run[cells])
 
 
-def predict(cells: Cells, wanted: Bools, history: History) -> Floats:
-    """Return a row of estimates for each wanted cell, from its own series alone."""
+def predict(cells: Cells, wanted: Bools, history: History, least_ratio: float = 0) -> Floats:
+    """Return a row of estimates for each wanted cell, from its own series alone.
+
+    For a cell that is under `least_ratio` times its rate, that rate may be given too low.
+    """
     estimates = np.empty((np.count_nonzero(wanted), 10))
     settings = (
         parameters.PRESENT,
         parameters.OUTLIER_RATIO,
         parameters.UNSEEN,
         parameters.PRIOR_WEIGHT,
+        float(least_ratio),
     )
     _predict(cells.series, cells.bins, cells.counts, wanted, history, *settings, estimates)
     return estimates
@@ -194,6 +198,7 @@ def _predict(
     outlier_ratio: float,
     unseen: float,
     prior_weight: float,
+    least_ratio: float,
     out: Floats,
 ) -> None:
     """Fill a row for each wanted cell: the `Estimates` of it, then two sets of `_moments`."""
@@ -247,6 +252,9 @@ def _predict(
                     out[row, column + 3] = out[row, column]
             weight = min(prior_weight, evidence)
             usual = (seen + weight) / (exposed + weight / level)
+            if counts[cell] < least_ratio * usual * exposure[t]:  # what follows only raises it
+                out[row, 0], out[row, 1], row = usual, usual, row + 1
+                continue
             own_seen = own_exposed = out[row, 3] = 0.0
             for i in range(references.size):
                 own_seen += alike[i] * sample[0, i]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from wadai.core.arrays import Array, Bools, Ints
-from wadai.core.parquet import scan
+from wadai.core.parquet import count_rows
 from wadai.read import identity, limits
 from wadai.read.batch import Batch
 from wadai.read.deletions import Deletions
@@ -28,6 +28,7 @@ class Known:
     parts: Sequence[Path] = ()
     deletions: Deletions = field(default_factory=Deletions)  # reading adds to them
     unwanted: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # rows to delete
+    accounts: pl.Series | None = None  # the parts' authors, to spare reading them
 
 
 @dataclass
@@ -122,7 +123,7 @@ def merge(
     changes = [Change(part) for part in parts]
     _number_copies(changes)
     new = [Sieve(c.load, c.part.input, np.ones(c.part.posts, bool), log) for c in changes]
-    sizes = [scan(path).select(pl.len()).collect().item() for path in known.parts]
+    sizes = list(map(count_rows, known.parts))
     held = np.ones(sum(sizes), bool)
     old = [
         Sieve(partial(_load_known, path), KNOWN, keep, log)
@@ -132,9 +133,12 @@ def merge(
     _apply_edits(old, new, changes, known.deletions)
     drop_repeats(within_reach(old, known.parts, new) + new)
 
-    users = [sieve.users() for sieve in old + new]
-    spellings = identity.respellings(pl.concat(users)) if new else {}
-    for change, sieve, own in zip(changes, new, users[len(old) :], strict=True):
+    users = [sieve.users() for sieve in new]
+    earlier = (
+        [known.accounts] if known.accounts is not None and held.all() else map(Sieve.users, old)
+    )
+    spellings = identity.respellings(pl.concat([*earlier, *users])) if new else {}
+    for change, sieve, own in zip(changes, new, users, strict=True):
         respelled = {user: spellings[user] for user in own.filter(own.is_in(list(spellings)))}
         change.retouch = Retouch(respelled, sieve.severed)
         change.posts = int(sieve.keep.sum())

@@ -84,7 +84,7 @@ class Scale:
             self.window, float(parameters.LEAST_SUPPORT), weighed=self.weighed
         )
         wanted = (cells.counts >= parameters.LEAST_SUPPORT) & self.tested[cells.bins]
-        rows = predict(cells, wanted, self.history)
+        rows = predict(cells, wanted, self.history, parameters.SEED_RATIO)
         words, bins, support = (column[wanted] for column in cells)
         own = by_runs(rows, words, self.history.period[bins])
         high = support >= parameters.SEED_RATIO * own.present * self.history.exposure[bins]

@@ -144,10 +144,17 @@ def _folds(copy_of: Ints) -> Ints:
     ordinary = int(np.searchsorted(np.cumsum(groups * np.arange(len(groups))), len(copy_of) / 2))
     if ordinary == 1:
         return np.arange(len(copy_of), dtype=np.int32)
-    order = np.argsort(copy_of, kind="stable").astype(np.int32)
-    folds, before = np.empty_like(order), (np.cumsum(sizes) - sizes)[copy_of[order]]
-    folds[order] = order[before + (np.arange(len(order)) - before) // ordinary * ordinary]
+    folds = np.empty_like(sizes)
+    _deal(copy_of.astype(np.int32), ordinary, np.zeros_like(sizes), sizes, folds)
     return folds
+
+
+@kernel
+def _deal(copy_of: Ints, size: int, n_dealt: Ints, latest: Ints, folds: Ints) -> None:
+    for text, group in enumerate(copy_of):
+        if n_dealt[group] % size == 0:
+            latest[group] = text
+        folds[text], n_dealt[group] = latest[group], n_dealt[group] + 1
 
 
 @kernel
