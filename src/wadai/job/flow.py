@@ -25,7 +25,6 @@ from wadai.read.options import ReadOptions
 from wadai.read.sources import Source
 from wadai.read.spool import Spool, spool_posts
 from wadai.report.build import write_pages
-from wadai.store.export import export_posts
 from wadai.store.layout import Store
 from wadai.stories.finder import find_stories
 from wadai.stories.news import News
@@ -68,23 +67,23 @@ def run_job(
     with stage("bursts"):
         search = Search.of_corpus(corpus, store.parts, workers.here)
         ranked = beside(workers, find_topic_bursts, assignment, news, describer, settings)
+        portrayed = beside(workers, describe_themes, model, assignment.topic, describer)
         stories = describe_stories(news, describer, model, search)
-        themes = describe_themes(model, assignment.topic, describer)
         tracked = track_words(search, corpus.account, timeline, settings)
-        bursts = ranked()
-        del describer
+        bursts, themes = ranked(), portrayed()
+        del describer, ranked, portrayed
     with stage("categories"):
         of_stories = news.story, stories.tables["stories"]
         members = write_categories(old, search, timeline, *of_stories, store, workers)
         del search
     with stage("accounts"):
-        campaign = material.campaigns.post_campaign
-        labels = revision.write(store, news, assignment, bursts.post_rank, campaign)
-        exported = beside(workers, export_posts, store, settings.tz, labels)
+        labels = news, assignment, bursts.post_rank, material.campaigns.post_campaign
+        written = beside(workers, revision.write, store, *labels)
         spread = material.spread(news, assignment, bursts, stories, members, users, settings)
     with stage("write"):
         tables = stories.tables | spread.tables | tracked
         tables["stories"] = with_marks(tables["stories"], news.story, edits, anchors)
+        written()
         write_tables(store, revision, themes, assignment.volumes, corpus.time, bursts, tables)
         made = settings, model.n_features_in_, assignment, unused
         run = run_record(revision, corpus, *made, spool.log, spread.notes)
@@ -93,7 +92,6 @@ def run_job(
         edits = edits.follow(revision.anchors[: old.n_posts], news.event)
         edits.write(store.folder)
         write_pages(store.folder, store.folder, edits, old.pages)
-        exported()
     store.write_run(run | {"seconds": stage.seconds})
 
 

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from wadai.core.arrays import Array, Bools, Ints
+from wadai.core.arrays import Bools, Ints
 from wadai.core.bins import Timeline, plausible
 from wadai.job.state import State
 from wadai.settings import Settings
+from wadai.store.export import export_posts
 from wadai.store.layout import Store
-from wadai.store.posts import LABELS
 from wadai.stories.news import News
 from wadai.text.corpus import Corpus
 from wadai.themes.volumes import Assignment, with_times
@@ -98,11 +98,8 @@ class Revision:
 
     def write(
         self, store: Store, news: News, assignment: Assignment, post_rank: Ints, campaign: Ints
-    ) -> dict[str, Array]:
-        """Write what the next revision starts from, but for the model, the corpus and run.json.
-
-        Return the posts' labels.
-        """
+    ) -> None:
+        """Write the posts' labels, and the rest of what the next revision starts from."""
         bins = self.timeline.bins
         arrays = {
             "story": news.story,
@@ -125,7 +122,7 @@ class Revision:
         store.write_table("deletions", self.old.deletions.table())
         if self.old.users is not None:
             store.write_table("users", self.old.users)
-        return {name: arrays[name] for name in LABELS}
+        export_posts(store, bins.tz, arrays)
 
     def _unused(self, n_themes: int) -> dict[str, int]:
         return {"story": 1, "event": n_themes, "moment": 1, **self.old.run.get("unused", {})}

@@ -165,6 +165,7 @@ async function poll() {
         );
       await build(true);
     }
+    trouble = null;
   } catch (error) {
     if (explain(error) !== trouble) announce(explain(error));
     trouble = explain(error);
