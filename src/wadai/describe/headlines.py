@@ -4,13 +4,17 @@ import numpy as np
 import polars as pl
 
 LONGEST = 200  # characters
-_TRIMMINGS = r"https?://\S+|(?m)^(?:[\s“\"]*(?:RT\s+)?\.?@[\w.@-]+:?)+|(?m)(?:\s+[#＃@]\w+){2,}\s*$"
+_TRIMMINGS = (
+    r"https?://\S+|(?m)^(?:[\s“\"]*(?:RT\s+)?@[\w.@-]+(?::|[ \t]|$))+|(?m)(?:\s+[#＃@]\w+){2,}\s*$"
+)
 _QUOTED = r"(?:RT |[“\"])@[\w.@-]+:"
 # A full stop ends a sentence only after some lower-case letters or a long word, unlike "Sen.".
 _SENTENCE = r"""(?m).*?(?:(?:(?:[\p{Ll}\d)-]{3}|\p{Lu}{4})[.…]+|[!?])["”’]?\s|[。！？]+」?|$)"""
 _FINISHED = r"[.!。！]$"
 # A word's edge in the Unicode sense makes a search several times slower.
 _OF_ONESELF = r"(?i-u:\b(?:i|my|me|we|our|you|your)\b)|[私僕俺我]"
+_URGING = r"(?i-u:\b(?:must|should|needs?|let's|please|hope)\b)|べき|ましょう|ください"
+_PAST = r"(?-u:[a-z]{3}ed\b)|した|された"
 _LEANING = (
     r"^(?i-u:(?:he|she|they|it|his|her|their|th[eo]se|that|this|and|but|so)\b)"
     r"|^\p{Ll}+ |^[•*・]"
@@ -21,17 +25,21 @@ _REPORTING = r"(?i-u:\b(?:today|tonight|this (?:morning|week|day)|just|breaking)
 def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
     """Return `group` and `headline`, from each group's typical `text`s and its `words`.
 
-    A sentence scores by the words that it holds, against its length. Questions, fragments and
-    sentences about the writer are reactions more often than reports, and score less, as do those
-    that lean on the sentence before or pile up hashtags.
-    A finished one scores more, as does one that says when.
+    A sentence scores by the words that it holds, against its length. Questions, appeals, fragments
+    and sentences about the writer are reactions more often than reports, and score less, as do
+    those that lean on the sentence before or pile up hashtags. One that is finished, in the past
+    tense or says when scores more.
     """
     text, word, sentence = pl.col("text"), pl.col("word"), pl.col("headline")
     text = text.str.replace_all(_TRIMMINGS, " ").str.replace_all(_QUOTED, "\n")
     sentences = (
         posts.select("group", headline=text.str.extract_all(_SENTENCE))
         .explode("headline")
-        .with_columns(sentence.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars(" :-–—|"))
+        .with_columns(
+            sentence.str.replace_all(r"\s{2,}|[^\S ]", " ")
+            .str.strip_chars(" :-–—|")
+            .str.strip_prefix(".")
+        )
         .filter(sentence != "")
         .with_row_index("order")
         .with_columns(plain=sentence.str.normalize("NFKC").str.to_lowercase())
@@ -66,6 +74,8 @@ def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
         * 0.8 ** (sentence.str.count_matches("[#＃]").clip(1) - 1)
         * (1 - 0.25 * sentence.str.contains(_OF_ONESELF))
         * (1 - 0.4 * sentence.str.contains(_LEANING))
+        * (1 - 0.3 * sentence.str.contains(_URGING))
+        * (1 + 0.2 * sentence.str.contains(_PAST))
         * (1 + 0.3 * sentence.str.contains(_REPORTING))
     )
     best = sentences.sort("group", -score, "order").unique(
