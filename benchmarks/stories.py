@@ -159,7 +159,7 @@ def sample():
     """Print 100 stories from all ranks, to be read and judged."""
     result = whole_congress()
     posts = result.posts.select("id", "story").collect().join(congress(), on="id").sort("id")
-    for story in result.stories.sample(100, seed=1).sort("rank").to_dicts():
+    for story in result.stories.sample(100, seed=2).sort("rank").to_dicts():
         print(story["rank"], story["posts"], story["headline"])
         for text in posts.filter(story=story["story"]).sample(3, seed=0)["text"]:
             print("     ", " ".join(text.split())[:110])

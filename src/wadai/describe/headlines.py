@@ -53,8 +53,7 @@ def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
             stem=word.str.replace_all("_", " ").str.replace(
                 r"([a-z]{4})(?:s|ed|ing)$|([\p{Han}]\p{Hiragana}*)\p{Hiragana}$", "$1$2"
             ),
-            weight=pl.when(word.str.starts_with("#")).then(0.6).otherwise(1.0)
-            / (pl.int_range(pl.len()).over("group") + 1).sqrt(),
+            weight=1 / (pl.int_range(pl.len()).over("group") + 1).sqrt(),
         )
         .filter(pl.struct("group", pl.col("stem").str.strip_prefix("#")).is_first_distinct())
     )
@@ -66,7 +65,7 @@ def choose_headlines(posts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
     size = sentence.str.len_bytes()  # which says about as much in any script
     score = (
         (pl.lit(pl.Series(held)) + 0.01)
-        * (size / 50).clip(0, 1)
+        * (size / 45).clip(0, 1)
         / size.clip(110).sqrt()
         * (1 - 0.25 * (sentence.str.len_chars() > LONGEST))
         * (1 - 0.4 * sentence.str.contains(r"[?？]$"))

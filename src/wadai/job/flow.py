@@ -101,7 +101,8 @@ def _read(
     check_memory(old.settings, old.n_posts, 1)
     if old.store:
         carry(old.store.posts_folder, store.posts_folder)
-    known = Known(store.parts, old.deletions, old.unwanted, old.corpus and old.corpus.accounts)
+    accounts = old.corpus.accounts if old.corpus else None
+    known = Known(store.parts, old.deletions, old.unwanted, accounts)
     spool = spool_posts(source, store.posts_folder, reading, workers, known)
     check_memory(old.settings, old.n_posts + spool.log.posts, 1)
     return spool
