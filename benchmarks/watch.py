@@ -157,7 +157,7 @@ def pace(scratch, seconds=30):
         )
 
 
-def lag(scratch, seconds=300):
+def lag(scratch, seconds=240):
     """Write RATE posts a second, and note how far behind them each update leaves the folder."""
     for language, japanese in (("English", 0), ("Japanese", 1)):
         folder, feed = scratch / language, Feed(scratch / f"{language}.jsonl")
