@@ -6,7 +6,7 @@ planted  twenty campaigns, planted in the Congress posts and in a stream of 90% 
 real     the campaigns of the Congress posts, to be read
 reach    the carriers of Sydney's moments against a plain recount
 copies   287,000 posts, each repeated by ten accounts with one character added
-cost     the share of a run that near-copies, campaigns and the tables about accounts take
+cost     the share of a run that campaigns and the tables about accounts take
 scale    their time on one and on ten million generated posts
 """
 
