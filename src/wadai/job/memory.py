@@ -1,12 +1,17 @@
-"""Refusing a job that would not fit in memory, before the time is spent."""
+"""Memory: refusing a job that would not fit, before the time is spent, and giving it back."""
+
+import ctypes
+import platform
 
 import psutil
 
 from wadai.core.errors import WadaiError
+from wadai.core.npy import release
 from wadai.settings import Settings
 from wadai.themes.texts import MOST_WORDS, choose_n_themes
 
 GIGABYTE = 2**30
+_HAS_GLIBC = platform.libc_ver()[0] == "glibc"
 
 
 def check_memory(settings: Settings, n_posts: int, n_bins: int) -> None:
@@ -26,3 +31,10 @@ def check_memory(settings: Settings, n_posts: int, n_bins: int) -> None:
             f"This job needs about {needed / GIGABYTE:,.1f} GB of memory and "
             f"{free / GIGABYTE:,.1f} GB is free; {max(needs, key=needs.__getitem__)}."
         )
+
+
+def give_back() -> None:
+    """Return to the system the corpus's pages, and freed memory that glibc would keep."""
+    release()
+    if _HAS_GLIBC:
+        ctypes.CDLL(None).malloc_trim(0)

@@ -12,7 +12,7 @@ import numpy as np
 from wadai import __version__
 from wadai.core.arrays import Bools
 from wadai.core.bins import as_times
-from wadai.core.npy import release
+from wadai.job.memory import give_back
 from wadai.job.revision import Revision
 from wadai.read.log import ReadLog
 from wadai.settings import Settings
@@ -21,7 +21,7 @@ from wadai.themes.volumes import UNASSIGNED, Assignment
 
 
 class Stages:
-    """Times each stage, and then lets go of the pages of the corpus that it read."""
+    """Times each stage, and then gives back the memory that it used."""
 
     def __init__(self) -> None:
         self.seconds: dict[str, float] = {}
@@ -30,7 +30,7 @@ class Stages:
     def __call__(self, stage: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
-        release()
+        give_back()
         self.seconds[stage] = round(time.perf_counter() - start, 2)
 
 
